@@ -1,6 +1,5 @@
 """edge-review"""
 
-import os
 from typing import Annotated
 
 import typer
@@ -22,8 +21,6 @@ def edge_review(
     config: ConfigOption = None,
 ) -> None:
     """Serve the web page: live state, clips to label, and model versions. Prints its link."""
-    # Idle BLAS threads spin, on cores that a running edge-run needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from edge.review.server import serve
     from edge.settings import RunSettings
     from owcl.home import Home

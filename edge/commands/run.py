@@ -1,11 +1,8 @@
 """edge-run"""
 
 import math
-import os
 from pathlib import Path
-from typing import Annotated, Any
-
-import typer
+from typing import Annotated
 
 from edge.commands.imu_options import (
     AccelUnit,
@@ -16,46 +13,40 @@ from edge.commands.imu_options import (
     ImuProtocol,
     imu_flags,
 )
-from edge.commands.options import ConfigOption, HomeOption
+from edge.commands.options import ConfigOption, HomeOption, option
 from owcl.cli import run_command
 from owcl.errors import UserError
 from owcl.names import activity_name
 
 
-def _option(flag: str, metavar: str | None, explanation: str, panel: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=explanation, rich_help_panel=panel)
-
-
 def edge_run(
     camera: Annotated[
-        str | None, _option("--camera", "SOURCE", "A device, a video file or a GStreamer pipeline.", "Input")
+        str | None, option("--camera", "SOURCE", "A device, a video file or a GStreamer pipeline.", "Input")
     ] = None,
-    imu: Annotated[str | None, _option("--imu", "PORT", "A serial port.", "Input")] = None,
+    imu: Annotated[str | None, option("--imu", "PORT", "A serial port.", "Input")] = None,
     replay: Annotated[
-        Path | None, _option("--replay", "PATH", "An MCAP file, a video with its CSV, or a CSV.", "Input")
+        Path | None, option("--replay", "PATH", "An MCAP file, a video with its CSV, or a CSV.", "Input")
     ] = None,
-    demo: Annotated[bool, _option("--demo", None, "Run on simulated sensors.", "Input")] = False,
+    demo: Annotated[bool, option("--demo", None, "Run on simulated sensors.", "Input")] = False,
     duration: Annotated[
-        float | None, _option("--duration", "SECONDS", "Stop after this much input.", "Input")
+        float | None, option("--duration", "SECONDS", "Stop after this much input.", "Input")
     ] = None,
     wait: Annotated[
-        bool, _option("--wait", None, "Start even if a sensor is not there yet.", "Input")
+        bool, option("--wait", None, "Start even if a sensor is not there yet.", "Input")
     ] = False,
-    events: Annotated[Path | None, _option("--events", "FILE", "JSON Lines; - is stdout.", "Output")] = None,
-    record: Annotated[
-        Path | None, _option("--record", "FILE.mcap", "Record the whole run.", "Output")
-    ] = None,
+    events: Annotated[Path | None, option("--events", "FILE", "JSON Lines; - is stdout.", "Output")] = None,
+    record: Annotated[Path | None, option("--record", "FILE.mcap", "Record the whole run.", "Output")] = None,
     label: Annotated[
-        str | None, _option("--label", "NAME", "Save this run as an example of NAME.", "Output")
+        str | None, option("--label", "NAME", "Save this run as an example of NAME.", "Output")
     ] = None,
     model: Annotated[
-        Path | None, _option("--model", "BUNDLE", "Default: the home's model, else the starter.", "Model")
+        Path | None, option("--model", "BUNDLE", "Default: the home's model, else the starter.", "Model")
     ] = None,
     backend: Annotated[
-        str | None, _option("--backend", "NAME", "auto, onnxruntime or tensorrt.", "Model")
+        str | None, option("--backend", "NAME", "auto, onnxruntime or tensorrt.", "Model")
     ] = None,
-    precision: Annotated[str | None, _option("--precision", "NAME", "fp32, fp16 or int8.", "Model")] = None,
-    threads: Annotated[int | None, _option("--threads", "N", "CPU threads. Default: 1.", "Model")] = None,
+    precision: Annotated[str | None, option("--precision", "NAME", "fp32, fp16 or int8.", "Model")] = None,
+    threads: Annotated[int | None, option("--threads", "N", "CPU threads. Default: 1.", "Model")] = None,
     home: HomeOption = None,
     config: ConfigOption = None,
     imu_baud: ImuBaud = None,
@@ -72,8 +63,6 @@ def edge_run(
         raise UserError("--demo learns its own model, so it takes neither --model nor --label")
     if duration is not None and not duration > 0:
         raise UserError("--duration must be more than 0 seconds")
-    # Idle BLAS threads spin, and a decision's matrices are too small to gain from them.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from edge.launch import RunOptions, launch
     from edge.settings import RunSettings
     from owcl.settings import load_settings

@@ -1,6 +1,5 @@
 """edge-teach"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -41,8 +40,6 @@ def edge_teach(
     if bool(clips) != (label is not None):
         raise UserError("a label and its clips go together: edge-teach --label NAME CLIP...")
     label, forget = (None if name is None else activity_name(name) for name in (label, forget))
-    # Idle BLAS threads spin, on cores that a running edge-run needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from edge.settings import RunSettings
     from edge.teaching import history, importing, listing
     from edge.teaching.install import install as install_bundle
