@@ -4,7 +4,6 @@ python -m benchmarks.commands
 """
 
 import resource
-import subprocess
 import tempfile
 import time
 from importlib.metadata import distribution
@@ -13,9 +12,9 @@ from pathlib import Path
 import cv2
 import typer
 
-from benchmarks.processes import BIN
 from sensors.simulator.motion import ACTIVITIES
 from sensors.simulator.wearer import Wearer
+from tests.commands import run
 
 SCALES = (1, 10)
 USUAL_S = 30
@@ -25,7 +24,7 @@ USUAL_CLIPS = 4  # of each activity
 def cost(name: str, *arguments: object) -> tuple[float, float]:
     """Seconds of CPU, and on the clock."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-    subprocess.run([BIN / name, *map(str, arguments)], capture_output=True, check=True)
+    run(name, *arguments)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return sum(after[:2]) - sum(before[:2]), time.monotonic() - started
 

@@ -1,8 +1,6 @@
 """Runs the installed commands, and looks at their processes from outside."""
 
 import re
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,16 +8,14 @@ from pathlib import Path
 
 import httpx
 
-BIN = Path(sys.executable).parent
+from tests.commands import BIN, reviewing, run  # noqa: F401
+
 LIVE_PAGE_POLL_S = 0.4
 
 
 def command(name: str, *arguments: object) -> str:
     """Its stdout."""
-    result = subprocess.run([BIN / name, *map(str, arguments)], capture_output=True, text=True, check=False)
-    if result.returncode:
-        raise RuntimeError(f"{name} exited with {result.returncode}: {result.stderr}")
-    return result.stdout
+    return run(name, *arguments).stdout
 
 
 def resident_mb(pid: int, peak: bool = False) -> float:
@@ -29,18 +25,6 @@ def resident_mb(pid: int, peak: bool = False) -> float:
 
 def open_descriptors(pid: int) -> int:
     return len(list(Path(f"/proc/{pid}/fd").iterdir()))
-
-
-@contextmanager
-def reviewing(home: Path) -> Iterator[tuple[subprocess.Popen, httpx.Client]]:
-    arguments = [BIN / "edge-review", "--home", home, "--port", "0"]
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as process:
-        try:
-            link = process.stdout.readline().strip()
-            with httpx.Client(base_url=link, timeout=120, trust_env=False) as client:
-                yield process, client
-        finally:
-            process.terminate()
 
 
 @contextmanager

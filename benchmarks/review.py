@@ -15,7 +15,7 @@ import typer
 from playwright.sync_api import Browser, sync_playwright
 
 from benchmarks.live_cost import cpu_s
-from benchmarks.processes import resident_mb, reviewing
+from benchmarks.processes import resident_mb
 from edge.saving.open_clip import finish_clip
 from owcl.home import Home
 from owcl.labels import Mark, editing_marks
@@ -23,6 +23,7 @@ from sensors.clip_file import ClipInfo, pack_signature
 from sensors.recording_format import RecordingInfo
 from sensors.recording_writer import RecordingWriter
 from sensors.simulator.wearer import Wearer
+from tests.commands import reviewing
 
 KINDS = 2000  # of activity, so that there are about this many groups
 SIGNATURE_SIZE = 128

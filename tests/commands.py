@@ -3,7 +3,10 @@
 import json
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
+
+import httpx
 
 BIN = Path(sys.executable).parent
 
@@ -29,3 +32,29 @@ def refusal(command, *args, **options):
 
 def events_of(text, kind=None):
     return [event for event in map(json.loads, text.splitlines()) if kind in (None, event["type"])]
+
+
+@contextmanager
+def review_server(home_folder, *arguments):
+    """edge-review's process, and the link that it prints. It must stop cleanly, with no traceback."""
+    with start("edge-review", "--home", home_folder, "--port", 0, *arguments) as process:
+        try:
+            link = process.stdout.readline().strip()
+            assert link, process.stderr.read()
+            yield process, link
+        finally:
+            process.terminate()
+        stderr = process.stderr.read()
+        assert process.wait() == 0, stderr
+        assert "Traceback" not in stderr, stderr
+
+
+def client_of(link):
+    return httpx.Client(base_url=link, timeout=120, trust_env=False)
+
+
+@contextmanager
+def reviewing(home_folder):
+    """edge-review's process, and a client of it."""
+    with review_server(home_folder) as (process, link), client_of(link) as client:
+        yield process, client

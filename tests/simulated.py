@@ -1,14 +1,17 @@
-"""Bundles and recordings of the simulated wearer, made without torch or onnx."""
+"""Bundles and recordings of the simulated wearer, made without torch."""
 
 import tempfile
 from contextlib import closing
 from pathlib import Path
+
+import numpy as np
 
 from calibration.prototypes import fit_prototypes
 from edge.loop import Loop
 from owcl.bundle import EXAMPLES, FRAME_GRAPH, PROTOTYPES, Activity, Encoder, Graph, Manifest, write_bundle
 from owcl.examples import Example, to_arrays
 from owcl.recogniser import Recogniser
+from owcl.runtime.reference import Reference
 from owcl.runtime.runner import RuntimeSettings
 from sensors.simulator.wearer import Wearer
 
@@ -16,62 +19,53 @@ KNOWN = ("walking", "reading", "cycling")
 SIZE_PX = (160, 120)
 STRANGER = 11  # the seed of a person who is not learned from
 
-
-def _message(*fields):
-    """Protocol buffers, from (field number, integer or bytes)."""
-
-    def varint(number):
-        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-    return b"".join(
-        varint(key << 3) + varint(value)
-        if isinstance(value, int)
-        else varint(key << 3 | 2) + varint(len(value)) + value
-        for key, value in fields
-    )
+IMAGE_PX = 96
+IMAGES = np.random.RandomState(0).randint(256, size=(3, 1, IMAGE_PX, IMAGE_PX, 3), dtype=np.uint8)
+TOLERANCES = {"fp32": 0.001, "fp16": 0.03, "int8": 0.1}
+PRECISIONS = tuple(TOLERANCES)
 
 
-def pooling_graph(image_px, cells):
-    """A real ONNX frame encoder: the mean colour of each of cells x cells parts of the picture."""
-
-    def node(operator, source, result, **attributes):
-        def attribute(name, value):
-            values = [(3, value), (20, 2)] if isinstance(value, int) else [*((8, v) for v in value), (20, 7)]
-            return 5, _message((1, name.encode()), *values)
-
-        names = (1, source.encode()), (2, result.encode()), (4, operator.encode())
-        return 1, _message(*names, *(attribute(*item) for item in attributes.items()))
-
-    def tensor(name, element_type, shape):
-        dimensions = _message(*((1, _message((1, size))) for size in shape))
-        return _message((1, name.encode()), (2, _message((1, _message((1, element_type), (2, dimensions))))))
-
-    cell = [image_px // cells] * 2
-    graph = _message(
-        node("Cast", "image", "float", to=1),
-        node("Transpose", "float", "planes", perm=[0, 3, 1, 2]),
-        node("AveragePool", "planes", "pooled", kernel_shape=cell, strides=cell),
-        node("Flatten", "pooled", "embedding"),
-        (2, b"frame"),
-        (11, tensor("image", 2, (1, image_px, image_px, 3))),
-        (12, tensor("embedding", 1, (1, 3 * cells**2))),
-    )
-    return _message((1, 8), (7, graph), (8, _message((2, 17))))
+def embedding_of(image, cells=2):
+    """What the frame encoder computes: the mean colour of each of cells x cells parts of the picture."""
+    means = image.reshape(cells, IMAGE_PX // cells, cells, IMAGE_PX // cells, 3).mean(axis=(1, 3))
+    return means.transpose(2, 0, 1).reshape(1, -1).astype(np.float32)
 
 
-def starter_bundle(folder, camera=True, cells=2):
-    """A bundle that knows nothing. Another number of `cells` is another encoder."""
+def _frame_graph(name, cells, operator):
+    from onnx import TensorProto, helper
+
+    cell = [IMAGE_PX // cells] * 2
+    nodes = [
+        helper.make_node("Cast", ["image"], ["float"], to=TensorProto.FLOAT),
+        helper.make_node("Transpose", ["float"], ["planes"], perm=[0, 3, 1, 2]),
+        helper.make_node(operator, ["planes"], ["pooled"], kernel_shape=cell, strides=cell),
+        helper.make_node("Flatten", ["pooled"], ["embedding"]),
+    ]
+    image = helper.make_tensor_value_info("image", TensorProto.UINT8, IMAGES[0].shape)
+    embedding = helper.make_tensor_value_info("embedding", TensorProto.FLOAT, (1, 3 * cells**2))
+    graph = helper.make_graph(nodes, name, [image], [embedding])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    return model.SerializeToString()
+
+
+def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator="AveragePool"):
+    """A bundle that knows nothing. Another number of `cells` is another encoder.
+
+    Its lower precisions differ from fp32 only in name.
+    """
     files = {EXAMPLES: to_arrays([])}
     if not camera:
         return write_bundle(folder, Manifest(), files)
+    names = {precision: f"frame.{precision}.onnx".replace(".fp32", "") for precision in precisions}
+    graph = Graph(files=names, reference="frame.reference.npz")
+    outputs = np.array([embedding_of(image, cells) for image in IMAGES])
+    files[graph.reference] = Reference({"image": IMAGES}, {"embedding": outputs}, TOLERANCES).to_arrays()
+    encoder = Encoder(backbone="pooling", image_px=IMAGE_PX, embedding_size=3 * cells**2)
     with tempfile.TemporaryDirectory() as scratch:
-        graph = Path(scratch, "frame.onnx")
-        graph.write_bytes(pooling_graph(96, cells))
-        manifest = Manifest(
-            encoder=Encoder(backbone="pooling", image_px=96, embedding_size=3 * cells**2),
-            graphs={FRAME_GRAPH: Graph(files={"fp32": graph.name}, reference="frame.reference.npz")},
-        )
-        return write_bundle(folder, manifest, files | {graph.name: graph, "frame.reference.npz": {}})
+        for name in names.values():
+            files[name] = Path(scratch, name)
+            files[name].write_bytes(_frame_graph(name, cells, operator))
+        return write_bundle(folder, Manifest(encoder=encoder, graphs={FRAME_GRAPH: graph}), files)
 
 
 def learned_bundle(folder, starter, names=KNOWN, people=8):

@@ -17,7 +17,7 @@ from edge.status import STATUS, Status
 from owcl.home import Home
 from owcl.settings import load_settings
 from tests.commands import BIN, run
-from tests.small_bundle import small_bundle
+from tests.simulated import PRECISIONS, starter_bundle
 from tests.stand_in.fixtures import environment
 
 DEPLOY = Path(__file__).parents[1] / "deploy"
@@ -54,7 +54,13 @@ def test_the_example_settings_load_with_and_without_their_comments(tmp_path):
 
 def test_the_service_waits_for_an_absent_sensor_and_feeds_the_watchdog(tmp_path):
     home = Home(tmp_path / "home").create()
-    run("edge-teach", "--install", small_bundle(tmp_path / "bundle").folder, "--home", home.folder)
+    run(
+        "edge-teach",
+        "--install",
+        starter_bundle(tmp_path / "bundle", precisions=PRECISIONS).folder,
+        "--home",
+        home.folder,
+    )
     name, *arguments = command_of("owcl-edge.service", CAMERA="", IMU=str(tmp_path / "not-plugged-in"))
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind("")  # takes a free abstract name

@@ -17,7 +17,7 @@ from owcl.profile import load_profile
 from sensors.device import ImuRead, SensorLost
 from sensors.imu.serial_imu import SLOW_RATE_HZ, SerialImu
 from sensors.imu.settings import ImuSettings
-from sensors.inputs import STANDARD_GRAVITY
+from sensors.imu.units import STANDARD_GRAVITY
 
 LISTEN_S = 2.0
 MAX_DAMAGED_SHARE = 0.02

@@ -5,7 +5,7 @@ from owcl.home import Home
 from sensors.simulator.port import SimulatedPort, witmotion_packets
 from sensors.simulator.wearer import Wearer
 from tests.commands import run
-from tests.small_bundle import small_bundle
+from tests.simulated import PRECISIONS, starter_bundle
 from tests.stand_in.fixtures import environment
 
 
@@ -18,7 +18,7 @@ def report(*args, expect=0, **options):
 
 def test_a_healthy_device_passes_and_only_its_engine_cache_changes(tmp_path):
     home = Home(tmp_path / "home").create()
-    model = small_bundle(tmp_path / "bundle").folder
+    model = starter_bundle(tmp_path / "bundle", precisions=PRECISIONS).folder
     (tmp_path / "edge.yaml").write_text("clips: {free_floor_gb: 0}")
     before = set(home.folder.rglob("*"))
     Wearer([("reading", 3)]).write_video(tmp_path / "camera.mp4")
@@ -34,7 +34,7 @@ def test_a_healthy_device_passes_and_only_its_engine_cache_changes(tmp_path):
 
 
 def test_faults_are_all_listed_each_with_its_fix(tmp_path):
-    bundle = small_bundle(tmp_path / "bundle")
+    bundle = starter_bundle(tmp_path / "bundle", precisions=PRECISIONS)
     bundle.path("frame.onnx").write_bytes(b"cut")
     absent = "--camera", tmp_path / "video9", "--imu", tmp_path / "tty9"
     lines = run("edge-doctor", *absent, "--model", bundle.folder, expect=1).stdout.splitlines()

@@ -3,7 +3,7 @@ import pytest
 from edge.doctor.checkup import check_chosen_model
 from owcl.home import Home
 from owcl.runtime.runner import RuntimeSettings
-from tests.small_bundle import small_bundle
+from tests.simulated import PRECISIONS, starter_bundle
 from tests.stand_in.fixtures import gpu  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("gpu")
@@ -13,7 +13,7 @@ pytestmark = pytest.mark.usefixtures("gpu")
 def benchmark(tmp_path, monkeypatch):
     monkeypatch.setattr("edge.doctor.model.PACED_RUNS", 1)
     monkeypatch.setattr("edge.doctor.model.BENCHMARK_RUNS", 5)
-    folder = small_bundle(tmp_path / "bundle").folder
+    folder = starter_bundle(tmp_path / "bundle", precisions=PRECISIONS).folder
 
     def findings(*faults, model=folder, broken=()):
         monkeypatch.setenv("STAND_IN_FAULTS", " ".join(faults))

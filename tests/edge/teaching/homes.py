@@ -1,10 +1,8 @@
-"""Homes with simulated clips in them, and a real edge-review and edge-run on them."""
+"""Homes with simulated clips in them, and a real edge-run on them."""
 
 import json
 import shutil
 from contextlib import closing, contextmanager
-
-import httpx
 
 from edge.loop import Loop
 from edge.settings import RunSettings
@@ -49,25 +47,6 @@ def verdict(home, activity):
     with closing(Recogniser(home.current_model(), SETTINGS.runtime)) as recogniser:
         steps = Loop(recogniser).steps(simulate([(activity, 3.2)], fps=2.5))
         return next(decision.verdict for step in steps for decision in step.decisions)
-
-
-@contextmanager
-def reviewing(home, *arguments):
-    """The link that edge-review prints. It must stop cleanly, with no traceback."""
-    with start("edge-review", "--home", home.folder, "--port", 0, *arguments) as process:
-        try:
-            link = process.stdout.readline().strip()
-            assert link, process.stderr.read()
-            yield link
-        finally:
-            process.terminate()
-        stderr = process.stderr.read()
-        assert process.wait() == 0, stderr
-        assert "Traceback" not in stderr, stderr
-
-
-def client_of(link):
-    return httpx.Client(base_url=link, timeout=120, trust_env=False)
 
 
 class LiveRun:

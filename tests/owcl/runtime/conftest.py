@@ -1,12 +1,12 @@
 import pytest
 
-from tests.small_bundle import small_bundle
+from tests.simulated import PRECISIONS, starter_bundle
 from tests.stand_in.fixtures import gpu  # noqa: F401
 
 
 @pytest.fixture(scope="session")
 def bundle(tmp_path_factory):
-    return small_bundle(tmp_path_factory.mktemp("runtime") / "bundle")
+    return starter_bundle(tmp_path_factory.mktemp("runtime") / "bundle", precisions=PRECISIONS)
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ import pytest
 from owcl.errors import UserError
 from owcl.runtime.runner import RuntimeSettings
 from owcl.runtime.select import open_runner
-from tests.small_bundle import IMAGES, embedding_of, small_bundle
+from tests.simulated import IMAGES, PRECISIONS, embedding_of, starter_bundle
 from tests.stand_in.fixtures import environment
 
 OPEN_AND_FORGET = """
@@ -51,9 +51,9 @@ def on_a_new_thread(job, *args):
         return pool.submit(job, *args).result()
 
 
-def check(runner, image, seed=0):
+def check(runner, image, cells=2):
     np.testing.assert_allclose(
-        runner.run({"image": image})["embedding"], embedding_of(image, seed), atol=1e-3
+        runner.run({"image": image})["embedding"], embedding_of(image, cells), atol=1e-3
     )
 
 
@@ -90,7 +90,7 @@ def test_a_wrong_input_or_a_failed_launch_is_an_error_and_not_an_old_output(gpu,
 
 @pytest.mark.parametrize("backend", ["tensorrt", "onnxruntime"])
 def test_a_taught_version_shares_the_loaded_graph_and_outlives_the_old_one(gpu, bundle, tmp_path, backend):
-    old, taught = opened(bundle, backend), small_bundle(tmp_path / "taught")
+    old, taught = opened(bundle, backend), starter_bundle(tmp_path / "taught", precisions=PRECISIONS)
     taught.path("frame.onnx").unlink()  # so that loading it again would fail
     taught.path("frame.fp16.onnx").unlink()
     with closing(on_a_new_thread(opened, taught, backend)) as new:
@@ -100,7 +100,7 @@ def test_a_taught_version_shares_the_loaded_graph_and_outlives_the_old_one(gpu, 
 
 
 def test_a_running_engine_does_not_wait_for_another_to_build(gpu, bundle, tmp_path, faults):
-    retrained = small_bundle(tmp_path / "retrained", seed=1)
+    retrained = starter_bundle(tmp_path / "retrained", cells=3, precisions=PRECISIONS)
     with closing(opened(bundle)) as old, ThreadPoolExecutor(1) as pool:
         faults("endless-build")
         building = pool.submit(opened, retrained)
@@ -109,7 +109,7 @@ def test_a_running_engine_does_not_wait_for_another_to_build(gpu, bundle, tmp_pa
         check(old, IMAGES[0])
         faults()
         with closing(building.result()) as new:
-            check(new, IMAGES[0], seed=1)
+            check(new, IMAGES[0], cells=3)
 
 
 def test_an_exit_without_close_is_orderly_and_onnx_runtime_is_not_loaded(bundle):

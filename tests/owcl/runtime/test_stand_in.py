@@ -12,7 +12,7 @@ import pytest
 
 from owcl.runtime.engine import Engine
 from owcl.runtime.nvidia import EngineError, import_libraries
-from tests.small_bundle import IMAGES
+from tests.simulated import IMAGES
 
 
 def public_names(owner, prefix=()):
