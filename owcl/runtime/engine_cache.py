@@ -1,6 +1,7 @@
 """Keeps engines and timing caches between runs. A file is its content's SHA-256, then the content."""
 
 import hashlib
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -34,7 +35,7 @@ class EngineCache:
             log.warning(f"{path} is damaged, and will be made again")
             return b""
         with suppress(OSError):
-            path.touch()
+            _mark_as_newest(path)
         return content
 
     def write(self, kind: Kind, content: bytes) -> None:
@@ -48,5 +49,12 @@ class EngineCache:
                 for unwanted in (*others[KEPT_ENGINES - 1 :], *folder.glob(f".*{UNFINISHED_SUFFIX}")):
                     unwanted.unlink()
                 write_atomically(path, hashlib.sha256(content).digest() + content)
+                _mark_as_newest(path)
         except OSError as error:
             log.warning(f"cannot write {path} ({error.strerror}), so the next start will build it again")
+
+
+def _mark_as_newest(path: Path) -> None:
+    """Later than every other file, whatever the wall clock says."""
+    stamp = max(other.stat().st_mtime for other in path.parent.iterdir()) + 2  # FAT's grain
+    os.utime(path, (stamp, stamp))

@@ -6,6 +6,7 @@ from owcl.bundle import FRAME_GRAPH, Bundle, Precision
 from owcl.cli import log
 from owcl.errors import UserError
 from owcl.runtime.engine_runner import EngineRunner
+from owcl.runtime.fallback import FallbackRunner
 from owcl.runtime.nvidia import EngineError, NoGpu, has_tensorrt
 from owcl.runtime.runner import Runner, RuntimeSettings
 from owcl.runtime.shared import SharedRunner
@@ -17,6 +18,10 @@ def open_runner(bundle: Bundle, graph: str, settings: RuntimeSettings, engine_ca
     """Any thread may open, run or close a runner."""
     on_tensorrt, precision = first_choice(bundle, graph, settings)
 
+    def fall_back(error: EngineError) -> Runner:
+        log.warning(f"FALLING BACK to ONNX Runtime on the CPU for the {graph} graph: {error}")
+        return open_onnx_runner(bundle, graph, "fp32", settings.threads)
+
     def load() -> Runner:
         if not on_tensorrt:
             return open_onnx_runner(bundle, graph, precision, settings.threads)
@@ -25,11 +30,12 @@ def open_runner(bundle: Bundle, graph: str, settings: RuntimeSettings, engine_ca
         except EngineError as error:
             if settings.backend == "tensorrt":
                 raise
-            log.warning(f"FALLING BACK to ONNX Runtime on the CPU for the {graph} graph: {error}")
-            return open_onnx_runner(bundle, graph, "fp32", settings.threads)
+            return fall_back(error)
 
     file = bundle.path(bundle.manifest.graphs[graph].files[precision])
-    return SharedRunner((bundle.manifest.hashes[file.name], on_tensorrt, settings), load)
+    runner = SharedRunner((bundle.manifest.hashes[file.name], on_tensorrt, settings), load)
+    # Around the shared runner, because the version that first loaded that may be gone from the disk by then.
+    return FallbackRunner(runner, fall_back) if on_tensorrt and settings.backend == "auto" else runner
 
 
 def first_choice(bundle: Bundle, graph: str, settings: RuntimeSettings) -> tuple[bool, Precision]:

@@ -1,10 +1,11 @@
+import os
 import sys
 
 import pytest
 
 from owcl.runtime.engine_cache import KEPT_ENGINES, EngineCache
 from owcl.runtime.engine_runner import EngineRunner
-from tests.small_bundle import small_bundle
+from tests.simulated import PRECISIONS, starter_bundle
 
 
 def start(bundle, folder, precision="fp16"):
@@ -13,7 +14,7 @@ def start(bundle, folder, precision="fp16"):
 
 def test_an_engine_is_built_once_for_all_bundles_with_its_graph(gpu, bundle, tmp_path):
     start(bundle, tmp_path / "engines")
-    start(small_bundle(tmp_path / "taught"), tmp_path / "engines")
+    start(starter_bundle(tmp_path / "taught", precisions=PRECISIONS), tmp_path / "engines")
     assert gpu.builds == [("frame.fp16.onnx", b"")]
 
 
@@ -21,7 +22,7 @@ def test_an_engine_is_built_once_for_all_bundles_with_its_graph(gpu, bundle, tmp
 def test_whatever_an_engine_depends_on_is_in_its_key(gpu, bundle, tmp_path, faults, monkeypatch, change):
     start(bundle, tmp_path)
     if change == "graph":
-        bundle = small_bundle(tmp_path / "retrained", seed=1)
+        bundle = starter_bundle(tmp_path / "retrained", cells=3, precisions=PRECISIONS)
     elif change == "gpu":
         faults("other-gpu")
     elif change == "version":
@@ -69,3 +70,14 @@ def test_the_cache_is_bounded(tmp_path):
         EngineCache(tmp_path, number).write("engine", b"plan")
     assert len(list(tmp_path.iterdir())) == KEPT_ENGINES
     assert EngineCache(tmp_path, number).read("engine") == b"plan"
+
+
+def test_a_clock_that_went_back_does_not_cost_the_engine_in_use(tmp_path):
+    for number in range(KEPT_ENGINES):
+        EngineCache(tmp_path, number).write("engine", b"plan")
+    for path in tmp_path.iterdir():
+        os.utime(path, (4e9, 4e9))
+    EngineCache(tmp_path, 0).read("engine")
+    for name in ("new", "newer"):
+        EngineCache(tmp_path, name).write("engine", b"plan")
+    assert all(EngineCache(tmp_path, key).read("engine") for key in (0, "new", "newer"))

@@ -1,5 +1,6 @@
 """Which run-time and precision a graph gets, and the parity gate."""
 
+import shutil
 import sys
 from contextlib import closing
 
@@ -9,7 +10,7 @@ import pytest
 from owcl.errors import UserError
 from owcl.runtime.runner import RuntimeSettings
 from owcl.runtime.select import open_runner
-from tests.small_bundle import IMAGES, embedding_of, small_bundle
+from tests.simulated import IMAGES, PRECISIONS, embedding_of, starter_bundle
 
 
 def chosen(bundle, **settings):
@@ -43,7 +44,7 @@ def test_settings_choose(gpu, bundle, settings, expected):
 
 
 def test_a_precision_that_the_bundle_lacks_is_refused_only_if_asked_for(gpu, tmp_path):
-    plain = small_bundle(tmp_path / "plain", ["fp32"])
+    plain = starter_bundle(tmp_path / "plain")
     assert chosen(plain) == ("TensorRT", "fp32")
     with pytest.raises(UserError, match=r"no int8 graph.*--int8"):
         chosen(plain, precision="int8")
@@ -76,6 +77,23 @@ def test_engines_that_return_zeros_end_in_onnx_runtime_loudly(gpu, bundle, fault
     assert caplog.text.count("REJECTED") == 3 and "FALLING BACK to ONNX Runtime" in caplog.text
 
 
+@pytest.mark.parametrize("fault", ["execute", "nan"])
+def test_an_engine_that_fails_later_gives_way_even_if_its_bundle_is_gone(
+    gpu, bundle, faults, tmp_path, fault
+):
+    first = starter_bundle(tmp_path / "first", precisions=PRECISIONS)
+    with closing(open_runner(first, "frame", RuntimeSettings(), None)):
+        runner = open_runner(bundle, "frame", RuntimeSettings(), None)
+    shutil.rmtree(first.folder)
+    with closing(runner):
+        faults(fault)
+        for image in IMAGES:
+            np.testing.assert_allclose(
+                runner.run({"image": image})["embedding"], embedding_of(image), atol=1e-3
+            )
+        assert runner.description.startswith("ONNX") and not gpu.leftovers()
+
+
 def test_an_explicit_tensorrt_stops_instead(gpu, bundle, faults):
     faults("zeros")
     with pytest.raises(UserError, match="no TensorRT engine of the frame graph works"):
@@ -98,5 +116,5 @@ def test_an_unusable_tensorrt_is_named_once(gpu, bundle, faults, monkeypatch, ca
 
 def test_a_graph_that_onnx_runtime_cannot_load_is_one_line(tmp_path, capfd):
     with pytest.raises(UserError, match=r"cannot load .*frame\.onnx.*Mystery.*Export") as refused:
-        chosen(small_bundle(tmp_path / "odd", operator="Mystery"), backend="onnxruntime")
+        chosen(starter_bundle(tmp_path / "odd", operator="Mystery"), backend="onnxruntime")
     assert "\n" not in str(refused.value) and not capfd.readouterr().err
