@@ -1,5 +1,6 @@
 """The home's clips as the page lists them. Kept in memory, and read again only where the disk has changed."""
 
+import secrets
 import threading
 import time
 from collections import Counter
@@ -82,7 +83,7 @@ class Catalogue:
         self._home = home
         self._lock = threading.Lock()
         self._grouper = Grouper()
-        self._snapshot = Snapshot(revision=time.time_ns() // 10**6)
+        self._snapshot = Snapshot(revision=1 + secrets.randbits(48))  # so that a page notices a restart
         self._stamps: list[object] = [None] * 3
         self._unsettled_until: float | None = None
         self._bundle: Bundle | None = None

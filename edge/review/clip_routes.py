@@ -1,7 +1,6 @@
 """The routes that list, play, label and download clips. A clip's name is looked up, never used as a path."""
 
-from collections.abc import Iterator
-from typing import IO, Annotated
+from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse, Response, StreamingResponse
@@ -20,7 +19,6 @@ from sensors.clip_index import StoredClip
 from sensors.recording_reader import Recording
 
 MIN_TRIM_S = 0.8
-DOWNLOAD_BLOCK_BYTES = 1 << 18
 # Stands for a clip that has no video.
 NO_PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 60"><path fill="none" stroke="#8b95a5" '
@@ -51,8 +49,6 @@ class Undo(Settings):
 
 def clip_routes(home: Home, catalogue: Catalogue) -> APIRouter:
     router = APIRouter(prefix="/api")
-    for leftover in home.run.glob(media.VIDEO_DRAFT_PREFIX + "*"):
-        leftover.unlink(missing_ok=True)
 
     def found(*names: str) -> list[StoredClip]:
         """Some of a group may have been removed to make room since the page listed it."""
@@ -113,9 +109,11 @@ def clip_routes(home: Home, catalogue: Catalogue) -> APIRouter:
     def play(name: str) -> Response:
         return StreamingResponse(media.player_lines(recording(name)), media_type="application/x-ndjson")
 
-    @router.get("/clips/{name}.mp4")
+    @router.get("/clips/{name}.webm")
     def download_video(name: str) -> Response:
-        return StreamingResponse(_blocks(media.mp4(recording(name), home.run)), 200, _SAVED, "video/mp4")
+        return Response(
+            media.video(recording(name), found(name)[0].info.duration_s), 200, _SAVED, "video/webm"
+        )
 
     @router.get("/clips/{name}.csv")
     def download_samples(name: str) -> Response:
@@ -133,9 +131,3 @@ _SAVED = {"Content-Disposition": "attachment"}  # under the name in its address
 
 def _checked(mark: Mark) -> Mark:
     return mark if mark.label is None else mark.model_copy(update={"label": activity_name(mark.label)})
-
-
-def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
-    with stream:
-        while block := stream.read(DOWNLOAD_BLOCK_BYTES):
-            yield block

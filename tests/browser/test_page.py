@@ -9,7 +9,8 @@ from edge.teaching.labelling import change_marks
 from owcl.labels import read_marks
 from sensors.clip_index import list_clips
 from sensors.simulator.wearer import Wearer
-from tests.edge.teaching.homes import add_clips, home_with, known, reviewing, running, teach_clips
+from tests.commands import review_server
+from tests.edge.teaching.homes import add_clips, home_with, known, running, teach_clips
 from tests.simulated import SIZE_PX, STRANGER
 
 PATIENCE_MS = 90_000
@@ -46,7 +47,7 @@ def test_a_flagged_clip_is_named_and_the_live_loop_announces_it(page, learned, t
     config.write_text("clips: {max_length_s: 8, free_floor_gb: 0}")
     wearer, video = Wearer([("sweeping", 200)], STRANGER, SIZE_PX), tmp_path / "video.mp4"
     wearer.write_video(video, fps=2.5)
-    with reviewing(home) as link:
+    with review_server(home.folder) as (_, link):
         page.goto(link)
         expect(page.get_by_text("The wearable is not running")).to_be_visible()
         with running(home, wearer, video, "--config", config) as run:
@@ -67,12 +68,37 @@ def test_a_flagged_clip_is_named_and_the_live_loop_announces_it(page, learned, t
             expect(page.locator("#preview")).to_be_hidden()
 
 
+def test_a_page_follows_a_restarted_server_and_its_download_plays(page, browser, starter, tmp_path):
+    def answer_as_an_earlier_server(route):
+        route.fulfill(json=route.fetch().json() | {"revision": 2**50})
+
+    home = home_with(tmp_path / "home", starter)
+    page.route("**/api/overview", answer_as_an_earlier_server, times=1)
+    with review_server(home.folder) as (_, link):
+        page.goto(link + "#clips")
+        expect(page.get_by_text("Nothing to review")).to_be_visible()
+        add_clips(home, "sweeping", people=[0])
+        expect(page.locator("#pending")).to_contain_text("1 clip")
+        page.locator("[data-view=labelled]").click()
+        page.locator(".thumb .open").click()
+        with page.expect_download() as download:
+            page.get_by_role("link", name="Video").click()
+        download.value.save_as(saved := tmp_path / download.value.suggested_filename)
+    with browser.new_page() as viewer:
+        viewer.goto(saved.as_uri())
+        video = viewer.locator("video")
+        expect(video).to_have_js_property("videoWidth", SIZE_PX[0])
+        assert video.evaluate("video => video.seekable.end(0)") == 4
+        video.evaluate("video => { video.currentTime = 3.5; return video.play(); }")
+        expect(video).to_have_js_property("ended", True)
+
+
 def test_the_keyboard_the_player_the_gate_and_the_way_back(page, starter, tmp_path):
     home = home_with(tmp_path / "home", starter)
     teach_clips(home, "walking", people=[0])
     newest = add_clips(home, "sweeping", people=range(2), seconds=6)[-1]
     change_marks(home, list_clips(home)[1:], {"label": None})
-    with reviewing(home) as link:
+    with review_server(home.folder) as (_, link):
         page.goto(link + "#clips")
         expect(page.get_by_text("2 clips that look alike")).to_be_visible()
         page.keyboard.type("jx")

@@ -16,9 +16,14 @@ export async function request(path, body) {
 
 export const call = async (path, body) => (await request(path, body)).json();
 
+let asked = 0;
+let answered = 0;
+
 export async function refresh() {
+  const turn = ++asked;
   const latest = await call("overview");
-  if (latest.revision < overview.revision) return; // overtaken by a later request
+  if (turn < answered) return; // overtaken by a later request
+  answered = turn;
   const revised = latest.revision !== overview.revision;
   overview = latest;
   shared.dispatchEvent(new Event("overview"));

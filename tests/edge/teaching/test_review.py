@@ -20,9 +20,9 @@ from sensors.inputs import Frame, ImuSamples
 from sensors.recording_reader import Recording
 from sensors.replay import open_replay
 from sensors.simulator.wearer import Wearer
-from tests.commands import refusal
+from tests.commands import client_of, refusal, review_server, reviewing
 from tests.edge.running import of_type
-from tests.edge.teaching.homes import add_clips, client_of, copy_of, known, reviewing, running
+from tests.edge.teaching.homes import add_clips, copy_of, known, running
 from tests.simulated import SIZE_PX, STRANGER
 
 
@@ -30,7 +30,7 @@ from tests.simulated import SIZE_PX, STRANGER
 def served(taught_home, tmp_path_factory):
     home = copy_of(taught_home, tmp_path_factory.mktemp("served") / "home")
     change_marks(home, list_clips(home), {"label": None})
-    with reviewing(home) as link, client_of(link) as client:
+    with reviewing(home.folder) as (_, client):
         yield home, client
 
 
@@ -62,9 +62,9 @@ def test_clips_are_grouped_labelled_trashed_and_brought_back(served):
 def test_a_download_replays_as_the_clip_and_the_player_gets_all_of_it(served, tmp_path):
     home, client = served
     name = list_clips(home)[0].name
-    for suffix in (".mp4", ".csv"):
+    for suffix in (".webm", ".csv"):
         (tmp_path / f"clip{suffix}").write_bytes(client.get(f"api/clips/{name}{suffix}").content)
-    original, replayed = list(Recording(home.clip(name))), list(open_replay(tmp_path / "clip.mp4"))
+    original, replayed = list(Recording(home.clip(name))), list(open_replay(tmp_path / "clip.webm"))
     times = [[item.t for item in inputs if isinstance(item, Frame)] for inputs in (original, replayed)]
     samples = [
         np.concatenate([i.values for i in inputs if isinstance(i, ImuSamples)])
@@ -76,7 +76,6 @@ def test_a_download_replays_as_the_clip_and_the_player_gets_all_of_it(served, tm
     assert [line["t"] for line in of_type("frame", lines)] == times[0]
     assert sum(len(line["rows"]) for line in of_type("imu", lines)) == len(samples[0])
     assert client.get(f"api/clips/{name}.mcap").content == home.clip(name).read_bytes()
-    assert not list(home.run.glob("*.mp4"))
 
 
 @pytest.mark.parametrize(
@@ -121,7 +120,7 @@ def test_by_default_it_is_on_loopback_and_limits_requests(served):
 
 
 def test_any_other_address_needs_the_token(home):
-    with reviewing(home, "--host", "0.0.0.0") as printed:
+    with review_server(home.folder, "--host", "0.0.0.0") as (_, printed):
         link = urlsplit(printed)
         with client_of(f"http://127.0.0.1:{link.port}/") as client:
             for path in ("", "app.js", "api/live", "?token=wrong", f"api/live?{link.query}"):
@@ -147,7 +146,7 @@ def test_a_live_run_swaps_without_losing_input_survives_a_bad_version_and_obeys_
     wearer, video = Wearer([("sweeping", 120)], STRANGER, SIZE_PX), tmp_path / "video.mp4"
     wearer.write_video(video, fps=2.5)
     add_clips(home, "sweeping")
-    with reviewing(home) as link, client_of(link) as client, running(home, wearer, video) as run:
+    with reviewing(home.folder) as (_, client), running(home, wearer, video) as run:
         run.until("decision")
         post(client, "teach")
         assert run.until("model")["activities"] == known(home) == ["reading", "sweeping", "walking"]
