@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
+from zipfile import BadZipFile
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 from pydantic import Field
 
 from owcl.errors import UserError
@@ -24,6 +26,7 @@ EXAMPLES = "examples.npz"
 FRAME_GRAPH = "frame"
 WINDOW_GRAPH = "window"
 MAX_MANIFEST_BYTES = 1 << 20
+MAX_ARRAYS_BYTES = 2 << 30  # the examples of about 1,800 activities
 
 # A plain name, so that a manifest cannot point outside its folder.
 FileName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$")]
@@ -105,8 +108,13 @@ class Bundle:
         return self.folder / name
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
-        with np.load(self.path(name), allow_pickle=False) as archive:
-            return dict(archive)
+        try:
+            with NpzFile(self.path(name), allow_pickle=False) as archive:
+                if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARRAYS_BYTES:
+                    raise ValueError(f"it unpacks to more than the limit of {MAX_ARRAYS_BYTES:,} bytes")
+                return dict(archive)
+        except (BadZipFile, ValueError, EOFError, MemoryError) as error:
+            raise self.damaged(f"{name} cannot be read ({error})") from None
 
     def damaged(self, cause: str) -> UserError:
         return UserError(f"the bundle {self.folder} is damaged: {cause}. Copy or export it again.")

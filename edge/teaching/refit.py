@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from zipfile import BadZipFile
 
 from calibration.prototypes import fit_prototypes
 from edge.teaching.report import Report, listed
@@ -21,7 +20,7 @@ def names_of(bundle: Bundle) -> list[str]:
 def examples_of(bundle: Bundle) -> list[Example]:
     try:
         examples = from_arrays(bundle.arrays(EXAMPLES))
-    except (KeyError, ValueError, BadZipFile) as error:
+    except (KeyError, ValueError) as error:
         raise bundle.damaged(f"{EXAMPLES} cannot be read ({error!r})") from None
     if missing := sorted(set(names_of(bundle)) - {example.label for example in examples}):
         raise UserError(f"{bundle.folder} has no examples of {listed(missing)}. Export it again.")

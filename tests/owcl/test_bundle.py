@@ -44,6 +44,16 @@ def test_damage_is_named(copy, damage, cause):
         Bundle.open(copy)
 
 
+def test_arrays_that_are_no_archive_or_unpack_too_large_are_refused(learned, tmp_path, monkeypatch):
+    (tmp_path / "text").write_text("no archive")
+    bundle = write_bundle(tmp_path / "bundle", Manifest(), {PROTOTYPES: tmp_path / "text"})
+    with pytest.raises(UserError, match="cannot be read"):
+        bundle.arrays(PROTOTYPES)
+    monkeypatch.setattr("owcl.bundle.MAX_ARRAYS_BYTES", 1000)
+    with pytest.raises(UserError, match="limit of 1,000 bytes"):
+        learned.arrays(PROTOTYPES)
+
+
 def test_a_bundle_is_never_overwritten(learned, copy):
     with pytest.raises(UserError, match="never overwritten"):
         write_bundle(copy, Manifest(), {})
