@@ -29,6 +29,7 @@ class EventFile:
         self._path = path
         self._lock = threading.Lock()
         self._failing = False
+        self._rest = b""  # of a line that a full disk cut short
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
         self._descriptor = os.dup(sys.stdout.fileno()) if path == STDOUT else os.open(path, flags, 0o600)
 
@@ -36,7 +37,9 @@ class EventFile:
         line = (json.dumps(event) + "\n").encode()
         with self._lock:
             try:
-                os.write(self._descriptor, line)
+                while self._rest:
+                    self._rest = self._rest[os.write(self._descriptor, self._rest) :]
+                self._rest = line[os.write(self._descriptor, line) :]
                 self._failing = False
             except BrokenPipeError:
                 self._on_reader_gone()

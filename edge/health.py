@@ -1,4 +1,4 @@
-"""Follows each sensor's state and the model in use, and turns their changes into events."""
+"""Follows each sensor's state and the model and back end in use, and turns their changes into events."""
 
 from collections.abc import Iterator
 
@@ -10,8 +10,8 @@ RECOVERED_AFTER_S = 2.0  # so that a sensor on the edge of darkness does not flo
 
 
 class Health:
-    def __init__(self, model: str) -> None:
-        self.model = model
+    def __init__(self, model: str, backend: str) -> None:
+        self.model, self.backend = model, backend
         self.troubles: dict[str, str] = {}  # for each sensor that is not well: "lost" or "degraded"
         self._degraded_t: dict[str, float] = {}
 
@@ -33,6 +33,9 @@ class Health:
             names = [activity.name for activity in step.bundle.manifest.activities]
             swap = {"state": "swapped", "version": self.model, "activities": names}
             yield {"type": "model", "t": step.t} | swap
+        if step.backend != self.backend:
+            self.backend = step.backend
+            yield {"type": "backend", "t": step.t, "backend": self.backend}
 
     def _change(self, t: float, sensor: str, state: str, detail: str) -> Event:
         if state == "back":

@@ -20,7 +20,7 @@ from edge.saving.recorder import check_recording_path
 from edge.saving.repair import note_open_recording, repair_home
 from edge.session import Session
 from edge.settings import RunSettings
-from edge.starter import current_or_starter
+from edge.starter import current_or_starter, newest_whole_model
 from edge.teaching.follower import Follower
 from edge.terminal import Terminal, announce
 from owcl.bundle import Bundle, Manifest
@@ -68,7 +68,8 @@ def launch(options: RunOptions, settings: RunSettings) -> None:
             if saves_clips:
                 stack.enter_context(claim(home))
                 repair_home(home)
-            recogniser = Recogniser(given or current_or_starter(home), settings.runtime, home.engines)
+            bundle = given or (current_or_starter(home) if replay else newest_whole_model(home))
+            recogniser = Recogniser(bundle, settings.runtime, home.engines)
         source = replay or _open_live(options, settings, home, recogniser.bundle.manifest)
         if options.record and saves_clips:
             with suppress(OSError):  # the recording may be on a disk that still has room
@@ -110,15 +111,15 @@ def open_session(
         session = Session(source, recogniser, settings, listeners, home, options.record, run)
         stack.callback(lambda: session.loop.recogniser.close())
         if home and isinstance(source, LiveSource):
-            follower = None if options.model else Follower(home, session.loop, settings.runtime)
-            if follower:
-                stack.callback(follower.close)
+            follower = None
+            if not options.model:
+                follower = stack.enter_context(Follower(home, session.loop, settings.runtime))
             stack.enter_context(serving(home, session, recent, follower))
         under_nohup = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
         for number in (signal.SIGINT, signal.SIGTERM, *(() if under_nohup else (signal.SIGHUP,))):
             signal.signal(number, lambda *_: session.stopping.set())
         if options.label:
-            session.saver.clipper.record_example(options.label, math.inf)
+            session.record_example(options.label, math.inf)
         yield session
 
 

@@ -8,15 +8,36 @@ import os
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, Literal
+
+from pydantic import Field
 
 from owcl.home import Home
+from owcl.settings import Settings
 
 SOCKET = "live.sock"
 TIMEOUT_S = 2.0
 MAX_SOCKET_PATH_BYTES = 100
 
 Message = dict[str, Any]
+
+
+class Live(Settings):
+    ask: Literal["live"] = "live"
+    after: float  # the last decision that the asker has
+
+
+class Record(Settings):
+    ask: Literal["record"] = "record"
+    label: str
+    seconds: float = Field(ge=4, le=600)
+
+
+class NewModel(Settings):
+    ask: Literal["model"] = "model"
+
+
+Request = Live | Record | NewModel
 
 
 @contextmanager
@@ -30,7 +51,7 @@ def socket_address(home: Home) -> Iterator[str]:
         os.close(descriptor)
 
 
-def ask(home: Home, request: Message) -> tuple[Message, bytes] | None:
+def ask(home: Home, request: Request) -> tuple[Message, bytes] | None:
     """None if no live edge-run answers."""
     try:
         with _sent(home, request) as connection, connection.makefile("rb") as stream:
@@ -41,14 +62,14 @@ def ask(home: Home, request: Message) -> tuple[Message, bytes] | None:
 
 def announce_model(home: Home) -> None:
     """Only makes a swap sooner: edge-run also looks for itself."""
-    with suppress(OSError), _sent(home, {"ask": "model"}):
+    with suppress(OSError), _sent(home, NewModel()):
         pass
 
 
 @contextmanager
-def _sent(home: Home, request: Message) -> Iterator[socket.socket]:
+def _sent(home: Home, request: Request) -> Iterator[socket.socket]:
     with socket.socket(socket.AF_UNIX) as connection, socket_address(home) as address:
         connection.settimeout(TIMEOUT_S)
         connection.connect(address)
-        connection.sendall(json.dumps(request).encode() + b"\n")
+        connection.sendall(request.model_dump_json().encode() + b"\n")
         yield connection

@@ -7,17 +7,23 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from edge.link import SOCKET, TIMEOUT_S, Message, socket_address
+from pydantic import TypeAdapter
+
+from edge.link import SOCKET, TIMEOUT_S, Live, Message, Record, Request, socket_address
 from edge.session import Session
 from edge.teaching.follower import Follower
 from owcl.cli import log
+from owcl.errors import UserError
 from owcl.home import Home
+from owcl.names import activity_name
 from owcl.window import HOP_S
 from sensors.inputs import Frame, ImuSamples
 from sensors.recording_format import Event
 
 HISTORY_S = 60.0
 MAX_REQUEST_BYTES = 4096
+
+_REQUEST: TypeAdapter[Request] = TypeAdapter(Request)
 
 
 class RecentDecisions:
@@ -43,18 +49,22 @@ class _Answerer:
     def serve(self, listener: socket.socket, stopping: threading.Event) -> None:
         while not stopping.is_set():
             # A client that hangs up, stalls or talks nonsense only loses its own answer.
-            with suppress(OSError, ValueError, KeyError, TypeError), listener.accept()[0] as connection:
+            with suppress(OSError, ValueError, UserError), listener.accept()[0] as connection:
                 connection.settimeout(TIMEOUT_S)
                 with connection.makefile("rb") as stream:
-                    answer, picture = self._answer(json.loads(stream.readline(MAX_REQUEST_BYTES)))
+                    request = _REQUEST.validate_json(stream.readline(MAX_REQUEST_BYTES))
+                answer, picture = self._answer(request)
                 connection.sendall(json.dumps(answer).encode() + b"\n" + picture)
 
-    def _answer(self, request: Message) -> tuple[Message, bytes]:
-        if request["ask"] == "live":
-            return self._live(request["after"])
-        if request["ask"] == "record":
-            self._session.saver.clipper.record_example(request["label"], request["seconds"])
-        elif request["ask"] == "model" and self._follower:
+    def _answer(self, request: Request) -> tuple[Message, bytes]:
+        if isinstance(request, Live):
+            return self._live(request.after)
+        if isinstance(request, Record):
+            problems = self._session.status().saving_problems
+            if cause := problems.get("clips") or problems.get("everything"):
+                return {"refused": f"saving has stopped: {cause}"}, b""
+            self._session.record_example(activity_name(request.label), request.seconds)
+        elif self._follower:
             self._follower.look_now()
         return {}, b""
 

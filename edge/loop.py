@@ -32,6 +32,7 @@ class Step:
     inputs: list[Input]  # the tick is the last, but at the end of the input
     decisions: list[Decision]
     bundle: Bundle
+    backend: str
 
 
 class Loop:
@@ -59,8 +60,8 @@ class Loop:
         yield self._step(start, max(start, self._windower.latest_t), inputs, self._windower.finish())
 
     def _step(self, start: float, t: float, inputs: list[Input], windows: Iterable[Window]) -> Step:
-        bundle = self.recogniser.bundle
-        step = Step(start, t, inputs, [self._decide(window) for window in windows], bundle)
+        bundle, decisions = self.recogniser.bundle, [self._decide(window) for window in windows]
+        step = Step(start, t, inputs, decisions, bundle, self.recogniser.backend)
         self._recent.append(step)
         while self._recent[0].t < t - bundle.manifest.window.window_s:
             self._recent.popleft()

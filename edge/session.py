@@ -15,6 +15,7 @@ from edge.saving.clipper import Clipper
 from edge.saving.recorder import Recorder
 from edge.saving.saver import Saver
 from edge.saving.shelf import Shelf
+from edge.saving.spans import ExampleSpan
 from edge.settings import RunSettings
 from edge.status import Status, StatusFile
 from edge.summary import Summary
@@ -44,7 +45,7 @@ class Session:
         run: str | None = None,
     ) -> None:
         self.loop = Loop(recogniser)
-        self.health = Health(recogniser.bundle.version)
+        self.health = Health(recogniser.bundle.version, recogniser.backend)
         self.stopping = threading.Event()
         self.latest: Step | None = None
         self._source = source
@@ -65,6 +66,8 @@ class Session:
         recorder = Recorder(record, info, settings.clips) if record else None
         pause_marker = home.pause_marker if home and self._live else None
         self.saver = Saver(clipper, recorder, pause_marker, self.emit, self._live)
+        # A replay has nothing to keep up with, and saving in step keeps its events in one order.
+        self._background = Background(self._save, self.emit) if self._live else None
 
     def emit(self, event: Event) -> None:
         for listener in self._listeners:
@@ -72,8 +75,7 @@ class Session:
 
     def run(self, duration_s: float = math.inf) -> None:
         """Until the input ends, `duration_s` of it has passed, or `stopping` is set."""
-        # A replay has nothing to keep up with, and saving in step keeps its events in one order.
-        background = Background(self._save) if self._live else None
+        background = self._background
         save = background or self._save
         try:
             for step in self.loop.steps(self._inputs(duration_s)):
@@ -91,17 +93,23 @@ class Session:
                 self._status_file.update(Status(running=False, model=self.health.model))
             self.emit(self._summary.event())
 
+    def record_example(self, label: str, duration_s: float) -> None:
+        """From any thread: save the coming seconds as an example, however far behind the writer is."""
+        start = self.latest.t if self.latest else 0.0
+        self.saver.clipper.example = ExampleSpan(label, start, start + duration_s)
+
     def status(self) -> Status:
         decisions = self.latest.decisions if self.latest else []
         span = self.saver.clipper.span
         return Status(
             model=self.health.model,
+            backend=self.health.backend,
             activity=decisions[-1].verdict.label if decisions else None,
             novel=bool(span and span.reason == "novel" and not span.final),
             saving_clip=span is not None,
             paused=self.saver.paused,
             sensor_troubles=self.health.troubles.copy(),
-            saving_problems=self.saver.problems.copy(),
+            saving_problems=self.saver.problems | (self._background.problems if self._background else {}),
         )
 
     def _inputs(self, duration_s: float) -> Iterator[Input]:

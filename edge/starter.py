@@ -1,10 +1,10 @@
-"""The model that a new home starts with: it knows no activity, and has a frame encoder if one can be had."""
+"""The model that a run starts with. A new home's knows no activity, and has an encoder if one can be had."""
 
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,9 +12,11 @@ from edge.teaching.report import Report
 from edge.teaching.store import Draft, ModelStore, editing_models
 from owcl.bundle import EXAMPLES, Bundle, Manifest
 from owcl.cli import log
+from owcl.errors import UserError
 from owcl.examples import to_arrays
 from owcl.files import UNFINISHED_SUFFIX
 from owcl.home import Home
+from owcl.versions import read_versions
 
 
 def current_or_starter(home: Home) -> Bundle:
@@ -22,6 +24,23 @@ def current_or_starter(home: Home) -> Bundle:
         return bundle
     with editing_current(home) as (_, bundle):
         return bundle
+
+
+def newest_whole_model(home: Home) -> Bundle:
+    """For a live run: nobody is there to go back from a version that the card has damaged."""
+    try:
+        return current_or_starter(home)
+    except UserError:
+        versions = read_versions(home.versions)
+        wanted = versions.current
+        for version in reversed(versions.kept):
+            if version.number == wanted:
+                with suppress(UserError):
+                    bundle = Bundle.open(home.models / version.folder)
+                    log.warning("version %d stands in for version %s", version.number, versions.current)
+                    return bundle
+                wanted = version.parent
+        raise
 
 
 @contextmanager

@@ -20,6 +20,7 @@ class Status(Settings):
     running: bool = True
     pid: int = Field(default_factory=os.getpid)
     model: str
+    backend: str = ""
     activity: str | None = None  # the nearest known one
     novel: bool = False
     saving_clip: bool = False

@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from contextlib import suppress
 
 from owcl.cli import log
 from owcl.recogniser import Recogniser
@@ -67,9 +68,9 @@ class Terminal:
             verdict = f"NEW, nearest {label}" if decision["novel"] else label
             verdict += f"  score {decision['score']:.2f}, threshold {decision['threshold']:.2f}"
         line = f"{decision['t']:7.1f} s  {verdict}  clips {self._clips}"
-        print(
-            f"\x1b[K{line[: shutil.get_terminal_size().columns - 1]}\r", end="", file=sys.stderr, flush=True
-        )
+        fitted = line[: shutil.get_terminal_size().columns - 1]
+        with suppress(OSError):  # the terminal has hung up
+            print(f"\x1b[K{fitted}\r", end="", file=sys.stderr, flush=True)
 
 
 def _event_text(event: Event) -> str | None:
@@ -85,6 +86,8 @@ def _event_text(event: Event) -> str | None:
             return f"saving of {event['what']} {event['state']}: {event['detail']}"
         case "model":
             return f"now using model {event['version']}, which knows {len(event['activities'])} activities"
+        case "backend":
+            return f"now running on {event['backend']}"
     return None
 
 

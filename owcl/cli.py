@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 import typer
 
@@ -28,7 +29,8 @@ class _CurrentStderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = "warning: " if record.levelno >= logging.WARNING else ""
         clear_status_line = "\x1b[K" if sys.stderr.isatty() else ""
-        print(clear_status_line + prefix + record.getMessage(), file=sys.stderr, flush=True)
+        with suppress(OSError):  # a log on a full disk must not stop the run that it reports on
+            print(clear_status_line + prefix + record.getMessage(), file=sys.stderr, flush=True)
 
 
 def run_command(*commands: Callable[..., None], summary: str | None = None) -> None:

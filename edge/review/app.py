@@ -7,7 +7,7 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
-from pydantic import Field
+from pydantic import FiniteFloat
 
 from edge import link
 from edge.review.catalogue import Catalogue, Json
@@ -27,15 +27,11 @@ from owcl.versions import read_versions
 
 PAGE = Path(__file__).with_name("page")
 STOPPED: Json = {"running": False}
+NOT_RUNNING: Json = {"refused": "edge-run is not running in this home. Start it first."}
 
 
 class Pause(Settings):
     paused: bool
-
-
-class Record(Settings):
-    label: str
-    seconds: float = Field(ge=4, le=600)
 
 
 class Teach(Settings):
@@ -60,8 +56,8 @@ def make_app(home: Home, settings: RunSettings) -> FastAPI:
         return catalogue.now().overview() | {"paused": home.pause_marker.exists()}
 
     @app.get("/api/live")
-    def live(after: float = -1) -> Json:
-        state, jpeg = link.ask(home, {"ask": "live", "after": after}) or (STOPPED, b"")
+    def live(after: FiniteFloat = -1) -> Json:
+        state, jpeg = link.ask(home, link.Live(after=after)) or (STOPPED, b"")
         numbers = {version.folder: version.number for version in read_versions(home.versions).kept}
         return state | {
             "version": numbers.get(state.get("model_folder", "")),
@@ -79,12 +75,13 @@ def make_app(home: Home, settings: RunSettings) -> FastAPI:
         return {"paused": request.paused}
 
     @app.post("/api/record")
-    def record(request: Record) -> Json:
+    def record(request: link.Record) -> Json:
         label = spelled(home, request.label)
         if home.pause_marker.exists():
             raise UserError("saving is paused. Resume it first.")
-        if not link.ask(home, {"ask": "record", "label": label, "seconds": request.seconds}):
-            raise UserError("edge-run is not running in this home. Start it first.")
+        answer, _ = link.ask(home, link.Record(label=label, seconds=request.seconds)) or (NOT_RUNNING, b"")
+        if "refused" in answer:
+            raise UserError(answer["refused"])
         return {"label": label}
 
     @app.get("/api/models")

@@ -7,19 +7,22 @@ from dataclasses import replace
 from queue import SimpleQueue
 
 from edge.loop import Step
+from edge.saving.saver import saving_event
 from sensors.grid import RateCap
 from sensors.inputs import Frame
+from sensors.recording_format import Event
 from sensors.replay import SAMPLED_FPS
 
 THIN_ABOVE_BYTES = 16 << 20  # past this backlog, only the frames that the encoder sampled are kept
-MAX_BACKLOG_BYTES = 40 << 20  # past this one, whole steps are left out
+MAX_BACKLOG_BYTES = 40 << 20  # past this one, nothing is, until it is back at the first
 STEP_OVERHEAD_BYTES = 64 << 10  # a step's samples and encoded window, roughly
 
 
 class Background:
-    def __init__(self, handle: Callable[[Step], None]) -> None:
+    def __init__(self, handle: Callable[[Step], None], emit: Callable[[Event], None]) -> None:
         self.losses = {"unsaved_frames": 0, "unsaved_steps": 0}
-        self._handle = handle
+        self.problems: dict[str, str] = {}  # as the saver's
+        self._handle, self._emit = handle, emit
         self._queue: SimpleQueue[Step | None] = SimpleQueue()
         self._queued_bytes = self._handled_bytes = 0  # each has one writer, so they need no lock
         self._sampled = RateCap(SAMPLED_FPS)
@@ -38,7 +41,13 @@ class Background:
         if self._failure:
             raise self._failure
         backlog = self._queued_bytes - self._handled_bytes
-        if backlog > MAX_BACKLOG_BYTES:
+        if backlog > MAX_BACKLOG_BYTES and not self.problems:
+            self.problems = {"everything": "the disk is too slow"}
+            self._emit(saving_event(step.t, "everything", "stopped", self.problems["everything"]))
+        elif backlog <= THIN_ABOVE_BYTES and self.problems:
+            self.problems = {}
+            self._emit(saving_event(step.t, "everything", "resumed", "the disk has caught up"))
+        if self.problems:
             self.losses["unsaved_steps"] += 1
             return
         if backlog > THIN_ABOVE_BYTES:

@@ -1,8 +1,8 @@
 """Keeps the pre-roll ring, and cuts the chosen spans out of it into clips."""
 
+import time
 from collections import deque
 from dataclasses import replace
-from queue import SimpleQueue
 
 from edge.episodes import EpisodeSettings
 from edge.loop import Step
@@ -28,7 +28,7 @@ class Clipper:
         self._settings = settings
         self._episodes = episodes
         self._recording = recording
-        self._requests: SimpleQueue[tuple[str, float]] = SimpleQueue()
+        self.example: ExampleSpan | None = None  # any thread may set it
         self._ring: deque[Step] = deque()
         self._chooser: NovelSpans | VariedSpans | ExampleSpan | None = None
         self._span: Span | None = None
@@ -39,10 +39,6 @@ class Clipper:
     def span(self) -> Span | None:
         """What is being saved now."""
         return self._span
-
-    def record_example(self, label: str, duration_s: float) -> None:
-        """From any thread: save the coming seconds as an example of `label`."""
-        self._requests.put((label, duration_s))
 
     def add(self, step: Step) -> None:
         chooser = self._chooser_for(step)
@@ -75,19 +71,17 @@ class Clipper:
         """After a disk error. What reached the disk is repaired at the next start."""
         if self._clip and self._clip.writer:
             self._clip.writer.abandon()
-        if not isinstance(self._chooser, ExampleSpan):
-            self._chooser = None
-        self._clip = self._span = None
+        self._chooser = self._clip = self._span = None
         self._ring.clear()
 
     def _chooser_for(self, step: Step) -> NovelSpans | VariedSpans | ExampleSpan:
-        if not self._requests.empty():
-            self._close_span()
-            label, duration_s = self._requests.get()
-            self._chooser = ExampleSpan(label, step.start, duration_s)
+        example = self.example
+        if example and example.covers(step):
+            if self._chooser is not example:
+                self._close_span()
+                self._chooser = example
         elif isinstance(self._chooser, ExampleSpan):
-            if step.start > self._chooser.end - 1e-6:
-                self.finish()
+            self.finish()
         elif self._ring and self._ring[-1].bundle is not step.bundle:
             self._close_span()  # scores of two models do not belong in one episode
         if self._chooser is None:
@@ -156,7 +150,7 @@ class Clipper:
             run=recording.run,
             model=model,
             start_in_run=start,
-            wall_clock=origin_ns / 1e9,
+            wall_clock=time.time() - (self._ring[-1].t - start),  # it may have been set since the run began
             activity_start=round(max(0.0, span.start - start), 6),
         )
         self._clip = OpenClip(self._shelf.draft_path(self._ring[-1].t), recording, info)

@@ -1,6 +1,7 @@
 """Makes whole files of the clip and the recording that a power cut or a kill left open."""
 
 import os
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,21 +26,22 @@ MCAP_MAGIC = b"\x89MCAP0\r\n"
 
 
 def note_open_recording(home: Home, path: Path) -> None:
-    write_atomically(home.run / OPEN_RECORDING, os.fsencode(path.absolute()))
+    """Each has its own note, as an earlier one may still await repair."""
+    write_atomically(home.run / f"{OPEN_RECORDING}-{secrets.token_hex(4)}", os.fsencode(path.absolute()))
 
 
 def repair_home(home: Home) -> None:
     """The caller holds the home's lock. What cannot be repaired now is left for the next start."""
-    try:
-        for leftover in home.clips.glob(".*" + UNFINISHED_SUFFIX):
-            leftover.unlink()
-        for draft in sorted(home.clips.glob("*" + OPEN_SUFFIX)):
-            _repair_clip(draft)
-        if (note := home.run / OPEN_RECORDING).is_file():
-            _repair_recording(Path(os.fsdecode(note.read_bytes())))
-            note.unlink()
-    except (OSError, UserError) as error:
-        log.warning("a file that the last run left open cannot be repaired yet: %s", error)
+    for folder, pattern, repair in (
+        (home.clips, ".*" + UNFINISHED_SUFFIX, Path.unlink),
+        (home.clips, "*" + OPEN_SUFFIX, _repair_clip),
+        (home.run, OPEN_RECORDING + "*", _repair_noted_recording),
+    ):
+        for path in sorted(folder.glob(pattern)):
+            try:
+                repair(path)
+            except (OSError, UserError) as error:
+                log.warning("%s was left open, and cannot be repaired yet: %s", path, error)
 
 
 def _repair_clip(draft: Path) -> None:
@@ -61,8 +63,8 @@ def _repair_clip(draft: Path) -> None:
     draft.unlink()
 
 
-def _repair_recording(first: Path) -> None:
-    part = 0
+def _repair_noted_recording(note: Path) -> None:
+    first, part = Path(os.fsdecode(note.read_bytes())), 0
     while (path := part_path(first, part)).is_file():
         part += 1
         if not _is_finished(path) and is_own_recording(path):
@@ -73,6 +75,7 @@ def _repair_recording(first: Path) -> None:
                 copy.writer.finish()
                 publish(copy.writer.path, path)
                 log.info("repaired a recording that was cut short at %.1f s: %s", copy.end, path)
+    note.unlink()
 
 
 def _is_finished(path: Path) -> bool:

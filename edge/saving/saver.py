@@ -1,7 +1,7 @@
 """Takes each step to the clipper and the recorder, and lets recognition go on when the disk fails."""
 
+import math
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from edge.loop import Step
@@ -32,14 +32,16 @@ class Saver:
         self._emit = emit
         # A replay can be run again, so it flushes only to check the disk's limits.
         self._flush_every_s = FLUSH_EVERY_S if live else RETRY_AFTER_S
-        self._t = self._flushed_t = self._clips_failed_t = 0.0
+        self._t = self._flushed_t = 0.0
+        # A live run says at once that it cannot save, and not only when its first clip is lost.
+        self._check_disk_t = 0.0 if live else math.inf
 
     def add(self, step: Step) -> None:
         self._t = step.t
         if self._is_paused():
             return
-        if "clips" in self.problems and step.t - self._clips_failed_t > RETRY_AFTER_S:
-            self._retry_clips()
+        if step.t > self._check_disk_t:
+            self._check_disk()
         self._each_sink(lambda sink: sink.add(step))
         if step.t - self._flushed_t >= self._flush_every_s:
             self._flushed_t = step.t
@@ -56,12 +58,15 @@ class Saver:
             self._report("everything", "paused" if paused else "resumed", "the privacy pause")
         return paused
 
-    def _retry_clips(self) -> None:
-        self._clips_failed_t = self._t
-        with suppress(OSError):
+    def _check_disk(self) -> None:
+        self._check_disk_t = math.inf
+        try:
             self.clipper.check_disk(self._t)
-            del self.problems["clips"]
-            self._report("clips", "resumed", "the disk takes them again")
+        except OSError as error:
+            self._stop("clips", error)
+        else:
+            if self.problems.pop("clips", None):
+                self._report("clips", "resumed", "the disk takes them again")
 
     def _each_sink(self, act: Callable[[Clipper | Recorder], None]) -> None:
         for name, sink in self._sinks.items():
@@ -69,10 +74,19 @@ class Saver:
                 if name not in self.problems:
                     act(sink)
             except OSError as error:
-                sink.abandon()
-                self.problems[name] = error.strerror or str(error)
-                self._clips_failed_t = self._t
-                self._report(name, "stopped", self.problems[name])
+                self._stop(name, error)
+
+    def _stop(self, name: str, error: OSError) -> None:
+        self._sinks[name].abandon()
+        if name == "clips":
+            self._check_disk_t = self._t + RETRY_AFTER_S
+        if name not in self.problems:
+            self.problems[name] = error.strerror or str(error)
+            self._report(name, "stopped", self.problems[name])
 
     def _report(self, what: str, state: str, detail: str) -> None:
-        self._emit({"type": "saving", "t": self._t, "what": what, "state": state, "detail": detail})
+        self._emit(saving_event(self._t, what, state, detail))
+
+
+def saving_event(t: float, what: str, state: str, detail: str) -> Event:
+    return {"type": "saving", "t": t, "what": what, "state": state, "detail": detail}

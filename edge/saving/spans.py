@@ -80,18 +80,20 @@ class VariedSpans:
         return [Span("collected", start, end, True, 1 - float(alike.max(initial=0)))]
 
 
+@dataclass(frozen=True)
 class ExampleSpan:
-    """The stretch that the user asked to keep as an example."""
+    """The stretch that the user asked to keep as an example. No other is saved under its label."""
 
+    label: str
+    start: float
+    end: float
     lookback_s = 0.0
 
-    def __init__(self, label: str, start: float, duration_s: float) -> None:
-        self._label = label
-        self._start = start
-        self.end = start + duration_s
+    def covers(self, step: Step) -> bool:
+        return self.start <= step.start + 1e-6 < self.end
 
     def update(self, recent: Sequence[Step]) -> list[Span]:
-        return [Span("example", self._start, min(self.end, recent[-1].t), False, label=self._label)]
+        return [Span("example", self.start, min(self.end, recent[-1].t), False, label=self.label)]
 
     def finish(self, recent: Sequence[Step]) -> list[Span]:
         return []

@@ -17,6 +17,8 @@ MAX_RETRY_S = 600.0  # a version that fails may cost an engine build each time
 
 
 class Follower:
+    """Looks on a thread of its own while it is entered."""
+
     def __init__(self, home: Home, loop: Loop, runtime: RuntimeSettings) -> None:
         self.problem: str | None = None  # why the current version is not in use
         self._home, self._loop, self._runtime = home, loop, runtime
@@ -25,25 +27,31 @@ class Follower:
         self._retry_s = self._retry_at = 0.0
         self._wake = threading.Event()
         self._closed = False
+
+    def __enter__(self) -> "Follower":
         threading.Thread(target=self._run, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._closed = True
+        self._wake.set()
 
     def look_now(self) -> None:
         self._retry_at = 0.0
         self._wake.set()
 
-    def close(self) -> None:
-        self._closed = True
-        self._wake.set()
+    def look(self) -> None:
+        try:
+            self._follow()
+        except Exception as error:  # a damaged version can fail in any way, and must not stop the run
+            problem = str(error) if isinstance(error, UserError | OSError) else repr(error)
+            if problem != self.problem:
+                log.warning("the run keeps its model, as the current one cannot be used: %s", problem)
+            self.problem = problem
 
     def _run(self) -> None:
         while not self._closed:
-            try:
-                self._follow()
-            except Exception as error:  # a damaged version can fail in any way, and must not stop the run
-                problem = str(error) if isinstance(error, UserError | OSError) else repr(error)
-                if problem != self.problem:
-                    log.warning("the run keeps its model, as the new one cannot be used: %s", problem)
-                self.problem = problem
+            self.look()
             self._wake.wait(LOOK_EVERY_S)
             self._wake.clear()
 

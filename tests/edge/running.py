@@ -7,6 +7,7 @@ from edge.settings import RunSettings
 from owcl.recogniser import Recogniser
 from owcl.runtime.runner import RuntimeSettings
 from sensors.inputs import Tick
+from sensors.live import LiveSource
 from sensors.simulator.wearer import Wearer
 from tests.simulated import SIZE_PX, STRANGER
 
@@ -29,15 +30,21 @@ class Inputs:
         assert not self._at
 
 
+class LiveInputs(Inputs, LiveSource):
+    """At full speed, but treated as live: with a writer thread, the watchdog and the privacy pause."""
+
+    camera_offset_s = 0.0
+
+
 def simulate(script, seed=STRANGER, fps=5):
     return Wearer(script, seed, SIZE_PX).inputs(fps, 50)
 
 
-def run_session(bundle, inputs, home=None, at=(), record=None, **clips):
+def run_session(bundle, inputs, home=None, at=(), record=None, live=False, runtime=ON_THE_CPU, **clips):
     """The events of a whole run."""
-    events, source = [], Inputs(inputs, at)
+    events, source = [], (LiveInputs if live else Inputs)(inputs, at)
     settings = RunSettings(clips={"free_floor_gb": 0} | clips)
-    recogniser = Recogniser(bundle, ON_THE_CPU)
+    recogniser = Recogniser(bundle, runtime)
     source.session = Session(source, recogniser, settings, [events.append], home and home.create(), record)
     with closing(recogniser):
         source.session.run()

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from edge.saving import recorder
+from edge.saving.repair import note_open_recording, repair_home
 from owcl.errors import UserError
 from owcl.home import Home
 from owcl.jpeg import jpeg_size
@@ -28,7 +29,7 @@ def home(tmp_path):
 
 
 def example(label, seconds):
-    return lambda session: session.saver.clipper.record_example(label, seconds)
+    return lambda session: session.record_example(label, seconds)
 
 
 def test_one_novel_activity_makes_one_whole_clip(learned, home):
@@ -158,3 +159,42 @@ def test_the_wall_clock_never_affects_the_order_of_clips(learned, home, monkeypa
             learned, simulate([("walking", 4)], next(seeds)), home, at={0.4: example(str(wall_clock_ns), 4)}
         )
     assert [int(clip.info.label) for clip in list_clips(home)] == [2 * 10**18, 0, 10**18]
+
+
+def test_a_clip_gets_the_right_date_once_the_clock_is_set(learned, home, monkeypatch):
+    monkeypatch.setattr("time.time_ns", lambda: 0)
+    monkeypatch.setattr("time.time", lambda: 0.0)
+
+    def set_clock_and_record(session):
+        monkeypatch.setattr("time.time", lambda: 2e9)
+        session.record_example("resting", 4)
+
+    run_session(learned, simulate([("reading", 6)]), home, at={2.0: set_clock_and_record})
+    assert list_clips(home)[0].info.wall_clock == pytest.approx(2e9, abs=1)
+
+
+def test_an_example_that_the_disk_missed_is_not_made_up_for_with_later_input(learned, home, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    with monkeypatch.context() as failing_disk:
+        failing_disk.setattr(RecordingWriter, "write", fail)
+        at = {0.4: example("first", 4), 8.0: example("second", 4), 20.0: lambda _: failing_disk.undo()}
+        events = run_session(learned, simulate([("reading", 38)], fps=2.5), home, at=at)
+    assert of_type("saving", events)[-1]["state"] == "resumed"
+    assert not any(clip.info.label for clip in list_clips(home))
+
+
+def test_one_file_that_cannot_be_repaired_holds_up_no_other(learned, home, tmp_path, caplog):
+    recordings = [tmp_path / "first.mcap", tmp_path / "second.mcap"]
+    run_session(learned, simulate([("reading", 4)]), home, at={0.4: example("x", 4)}, record=recordings[0])
+    for path in recordings[::-1]:
+        path.write_bytes(recordings[0].read_bytes()[:-9])
+        note_open_recording(home, path)
+    (clip,) = home.clips.iterdir()
+    cut = clip.rename(home.clips / "0000002.open").read_bytes()[:-9]
+    (home.clips / "0000001.open").write_bytes(cut.replace(b'"format_version":1', b'"format_version":9'))
+    repair_home(home)
+    assert "recording format 9" in caplog.text
+    assert [clip.name[:7] for clip in list_clips(home)] == ["0000002"]
+    assert all(list(Recording(path)) for path in recordings)

@@ -86,6 +86,7 @@ function showHealth(live) {
     ["IMU", ...sensor("imu", "Hz")],
     ["Saving", ...(problems ? [problems, "bad"] : live.paused ? ["paused", "warn"] : ["on", "good"])],
     ["Model", ...(live.model_problem ? [live.model_problem, "bad"] : [live.follows_home ? model : `${model}, fixed by --model`, "muted"])],
+    ["Runs on", live.backend, "muted"],
   ];
   $("health").replaceChildren(...rows.flatMap(([name, state, tone]) => [el("span", name), el(`span.${tone}`, state)]));
 }
