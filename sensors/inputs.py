@@ -6,8 +6,6 @@ from typing import Literal, Protocol
 
 import numpy as np
 
-STANDARD_GRAVITY = 9.80665
-
 SensorName = Literal["camera", "imu"]
 
 

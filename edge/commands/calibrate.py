@@ -64,7 +64,6 @@ def sync(
     """Find the camera-IMU offset. Add offset_s to frame times to get IMU times."""
     if recording and port:
         raise UserError("give a recording or live sensors, not both")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from edge.calibrate.sync import offset_of_recording, offset_of_sensors
     from edge.settings import RunSettings
     from owcl.home import Home

@@ -1,13 +1,11 @@
 """The flags that declare what an IMU, or its log, does not say itself."""
 
+from functools import partial
 from typing import Annotated, Any
 
-import typer
+from edge.commands.options import option
 
-
-def _option(flag: str, metavar: str, explanation: str) -> Any:
-    return typer.Option(flag, metavar=metavar, help=explanation, rich_help_panel="IMU")
-
+_option = partial(option, panel="IMU")
 
 ImuBaud = Annotated[int | None, _option("--imu-baud", "N", "Found by listening if left out.")]
 ImuProtocol = Annotated[
