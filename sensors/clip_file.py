@@ -2,12 +2,15 @@
 
 import base64
 import io
-from collections.abc import Sequence
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 from mcap.reader import SeekingReader
+from pydantic import model_validator
 
 from owcl.bundle import Bundle
 from owcl.errors import UserError
@@ -15,7 +18,7 @@ from owcl.examples import windows_from_arrays, windows_to_arrays
 from owcl.formats import VERSIONS, parse_stored
 from owcl.settings import Settings
 from owcl.window import EncodedWindow
-from sensors.recording_reader import DAMAGE
+from sensors.mcap_records import DAMAGE, MAX_RECORD_BYTES
 
 CLIP_RECORD = "owcl-edge.clip"
 THUMBNAIL = "thumbnail.jpg"
@@ -39,6 +42,12 @@ class ClipInfo(Settings):
     nearest: str | None = None  # the known activity that it most looked like
     novelty: float = 0.0
     signature: str = ""  # little-endian float16 in base64; empty if it had no usable window
+
+    @model_validator(mode="after")
+    def _signature_unpacks(self) -> "ClipInfo":
+        if len(base64.b64decode(self.signature)) % 2:
+            raise ValueError("its signature is cut short")
+        return self
 
     @property
     def signature_vector(self) -> np.ndarray | None:
@@ -64,33 +73,32 @@ def pack_windows(ends: Sequence[float], windows: Sequence[EncodedWindow]) -> byt
 
 
 def read_windows(path: Path, bundle: Bundle) -> list[tuple[float, EncodedWindow]] | None:
-    """Each window with its end, or None if the clip has none that fit this bundle."""
-    content = read_attachment(path, windows_attachment(bundle))
-    if content is None:
-        return None
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-        return list(zip(archive["t"].tolist(), windows_from_arrays(dict(archive)), strict=True))
+    """Each window with its end. None if the clip has no sound ones that fit this bundle."""
+    if content := read_attachment(path, windows_attachment(bundle)):
+        # Damage raises a dozen kinds of error here, and the clip can be encoded again from its inputs.
+        with suppress(Exception), np.load(io.BytesIO(content), allow_pickle=False) as archive:
+            if zipfile.ZipFile(io.BytesIO(content)).testzip() is None:
+                return list(zip(archive["t"].tolist(), windows_from_arrays(dict(archive)), strict=True))
+    return None
 
 
 def read_attachment(path: Path, name: str) -> bytes | None:
-    with path.open("rb") as stream:
-        try:
-            return next((a.data for a in SeekingReader(stream).iter_attachments() if a.name == name), None)
-        except (*DAMAGE, OSError):
-            raise _damaged(path) from None
+    with _indexed(path) as reader:
+        return next((each.data for each in reader.iter_attachments() if each.name == name), None)
 
 
 def read_clip_info(path: Path) -> ClipInfo | None:
     """None for an MCAP file that is no clip."""
-    with path.open("rb") as stream:
-        try:
-            records = SeekingReader(stream).iter_metadata()
-            texts = [record.metadata["json"] for record in records if record.name == CLIP_RECORD]
-        except (*DAMAGE, OSError):
-            raise _damaged(path) from None
+    with _indexed(path) as reader:
+        texts = [record.metadata["json"] for record in reader.iter_metadata() if record.name == CLIP_RECORD]
     # The first is written when the clip opens, for repair after a power cut; the last is complete.
     return parse_stored(ClipInfo, "recording", texts[-1], path) if texts else None
 
 
-def _damaged(path: Path) -> UserError:
-    return UserError(f"{path} is cut short or damaged")
+@contextmanager
+def _indexed(path: Path) -> Iterator[SeekingReader]:
+    with path.open("rb") as stream:
+        try:
+            yield SeekingReader(stream, record_size_limit=MAX_RECORD_BYTES)
+        except (*DAMAGE, OSError, MemoryError):
+            raise UserError(f"{path} is cut short or damaged") from None

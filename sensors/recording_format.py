@@ -33,7 +33,7 @@ Event = dict[str, Any]  # a line of `--events`
 
 class RecordingInfo(Settings):
     format_version: int = VERSIONS["recording"]
-    origin_ns: int = Field(ge=0)  # the log time of t = 0: the wall clock then, which nothing depends on
+    origin_ns: int = Field(ge=0, lt=2**63)  # the log time of t = 0: a wall clock that nothing depends on
     run: str  # names the run; a replay keeps the name of the run that it replays
     model: str  # the bundle's version
     part: int = Field(0, ge=0)

@@ -1,26 +1,24 @@
-"""Reads the project's own MCAP files in file order, which works on a cut file too."""
+"""Reads the project's own recordings and clips, up to the cut if there is one."""
 
 import json
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from mcap.exceptions import McapError
-from mcap.records import Channel, Header, McapRecord, Message, Metadata
-from mcap.stream_reader import StreamReader
+from mcap.records import Channel, Header, Message, Metadata
+from pydantic import TypeAdapter
 
 from owcl.errors import UserError
 from owcl.formats import parse_stored
 from sensors import recording_format as fmt
 from sensors import ros_messages
 from sensors.inputs import Frame, ImuSamples, Input, SensorEvent, SerialBytes, Tick
+from sensors.mcap_records import DAMAGE, read_records
 
-MAX_RECORD_BYTES = 256 << 20
 MAX_IMU_BLOCK = 4096
+MAX_T_S = 4e9  # beyond this, a float no longer holds whole microseconds
 
-# What the MCAP library and our own decoding raise on bytes that are not what they should be.
-DAMAGE = (McapError, struct.error, ValueError, KeyError, TypeError, OverflowError, MemoryError)
+_SENSOR_EVENT = TypeAdapter(SensorEvent)
 
 
 class CutRecording(UserError):
@@ -29,15 +27,10 @@ class CutRecording(UserError):
 
 def is_own_recording(path: Path) -> bool:
     try:
-        header = next(_records(path))
+        header = next(read_records(path), None)
     except DAMAGE:
         return False
     return isinstance(header, Header) and header.library.startswith(fmt.LIBRARY)
-
-
-def _records(path: Path) -> Iterator[McapRecord]:
-    with path.open("rb") as stream:
-        yield from StreamReader(stream, validate_crcs=True, record_size_limit=MAX_RECORD_BYTES).records
 
 
 class Recording:
@@ -46,7 +39,7 @@ class Recording:
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
-            records = (record for record in _records(path) if isinstance(record, Metadata))
+            records = (record for record in read_records(path) if isinstance(record, Metadata))
             text = next((r.metadata["json"] for r in records if r.name == fmt.INFO_RECORD), "{}")
         except DAMAGE:
             raise CutRecording(f"{path} is cut short or damaged before its first input") from None
@@ -69,7 +62,9 @@ class Recording:
             following = fmt.part_path(first, part.info.part + 1)
             if not following.is_file():
                 raise CutRecording(f"{part.path} goes on in {following.name}, which is not beside it")
-            part = Recording(following)
+            expected, part = (part.info.run, part.info.part + 1), Recording(following)
+            if (part.info.run, part.info.part) != expected:
+                raise CutRecording(f"{following} is not the next part of {self.path.name}, but another file")
 
     def events(self) -> list[fmt.Event]:
         """The decisions and other events that this file holds."""
@@ -81,7 +76,7 @@ class Recording:
         samples: list[Message] = []
         reached_t = 0.0
         try:
-            for record in _records(self.path):
+            for record in read_records(self.path):
                 topic = topics[record.channel_id] if isinstance(record, Message) else None
                 # A chunk may end inside a block of samples; anything else ends the block.
                 if samples and (topic not in (fmt.IMU, None) or len(samples) >= MAX_IMU_BLOCK):
@@ -103,11 +98,16 @@ class Recording:
             ) from None
 
     def _t(self, message: Message) -> float:
-        return (message.log_time - self.info.origin_ns) // 1000 / 1e6
+        t = (message.log_time - self.info.origin_ns) // 1000 / 1e6
+        if abs(t) > MAX_T_S:
+            raise ValueError("its time is out of range")
+        return t
 
     def _take_block(self, samples: list[Message]) -> ImuSamples:
         values = ros_messages.decode_own_imu([message.data for message in samples])
         block = ImuSamples(np.array([self._t(message) for message in samples]), values)
+        if (block.t[1:] < block.t[:-1]).any():
+            raise ValueError("its samples are out of order")
         samples.clear()
         return block
 
@@ -119,5 +119,9 @@ def _decode(topic: str, t: float, message: bytes) -> Input | fmt.Event:
         return SerialBytes(t, ros_messages.decode_bytes(message))
     if topic == fmt.TICK:
         return Tick(t)
-    fields = dict(json.loads(ros_messages.CdrReader(message).string()))
-    return SensorEvent(t, **fields) if topic == fmt.SENSOR_EVENTS else fields
+    fields = {**json.loads(ros_messages.CdrReader(message).string()), "t": t}
+    if topic == fmt.SENSOR_EVENTS:
+        return _SENSOR_EVENT.validate_python(fields)
+    if "type" not in fields:
+        raise ValueError("an event has no type")
+    return fields

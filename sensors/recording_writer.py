@@ -78,7 +78,7 @@ class RecordingWriter:
             self._stream.close()
 
     def _stamp(self, t: float) -> int:
-        return self._origin_ns + 1000 * round((t - self._start_t) * 1e6)
+        return max(0, self._origin_ns + 1000 * round((t - self._start_t) * 1e6))
 
     def _add(self, topic: str, stamp_ns: int, message: bytes) -> None:
         if topic not in self._channels:

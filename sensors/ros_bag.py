@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 from mcap.records import Channel, Message, Schema
-from mcap.stream_reader import StreamReader
-from zstandard import ZstdError
 
 from owcl.errors import UserError
 from sensors.dataset_settings import FILE_NAME, DatasetSettings
@@ -17,20 +15,19 @@ from sensors.grid import RateCap
 from sensors.imu.units import MAX_MAGNITUDE
 from sensors.imu_series import Series, join
 from sensors.inputs import Frame, ImuSamples, Input, SensorEvent
-from sensors.recording_reader import DAMAGE, MAX_RECORD_BYTES, CutRecording
+from sensors.mcap_records import DAMAGE, MAGIC, read_records
+from sensors.recording_reader import CutRecording
 from sensors.ros_images import IMAGE, is_readable, picture_format, to_jpeg
 from sensors.ros_messages import COMPRESSED_IMAGE, IMU, CdrReader, decode_imu
 from sensors.timeline import merge
 from sensors.timestamps import BadTimes, put_in_order
 
-_MAGIC = b"\x89MCAP"
 _SAME_CLOCK_S = 1.0
-_BAG_DAMAGE = (*DAMAGE, ZstdError, RuntimeError, EOFError)  # lz4 raises RuntimeError
 
 
 def is_mcap(path: Path) -> bool:
     with path.open("rb") as stream:
-        return path.suffix.lower() == ".mcap" or stream.read(len(_MAGIC)) == _MAGIC
+        return path.suffix.lower() == ".mcap" or stream.read(len(MAGIC)) == MAGIC
 
 
 def bag_parts(path: Path) -> list[Path]:
@@ -38,6 +35,20 @@ def bag_parts(path: Path) -> list[Path]:
     if (path / "metadata.yaml").is_file():
         return sorted(path.glob("*.mcap"), key=lambda part: (len(part.name), part.name))
     return [path] if path.is_file() and is_mcap(path) else []
+
+
+def _messages(part: Path) -> Iterator[tuple[str, str, Message]]:
+    """Each with its topic and its type."""
+    types: dict[int, str] = {}
+    channels: dict[int, tuple[str, str]] = {}
+    for record in read_records(part):
+        if isinstance(record, Message):
+            yield *channels[record.channel_id], record
+        elif isinstance(record, Schema):
+            types[record.id] = re.sub("^sensor_msgs/(?!msg/)", "sensor_msgs/msg/", record.name)
+        elif isinstance(record, Channel):
+            name, encoding = types.get(record.schema_id, "?"), record.message_encoding
+            channels[record.id] = record.topic, name if encoding == "cdr" else f"{name} in {encoding}"
 
 
 @dataclass
@@ -48,6 +59,19 @@ class _Topic:
     stamps_ns: array = field(default_factory=lambda: array("q"))
     logged_ns: array = field(default_factory=lambda: array("q"))
     values: array = field(default_factory=lambda: array("d"))
+
+    def add(self, message: Message) -> None:
+        values: tuple[float, ...] = ()
+        if self.message_type == IMU:
+            stamp_ns, values = decode_imu(message.data)
+        elif self.message_type in (IMAGE, COMPRESSED_IMAGE):
+            stamp_ns = CdrReader(message.data).header_stamp_ns()
+            self.encoding = self.encoding or picture_format(self.message_type, message.data)
+        else:
+            return
+        self.logged_ns.append(message.log_time)
+        self.stamps_ns.append(stamp_ns)
+        self.values.extend(values)
 
     @property
     def table(self) -> np.ndarray:
@@ -66,7 +90,7 @@ class RosBag:
 
     def __init__(self, parts: list[Path], max_fps: float, settings: DatasetSettings) -> None:
         self._parts, self._max_fps = parts, max_fps
-        self._cut = False
+        self._cut: Path | None = None
         topics = self._survey()
         self._camera, accel, gyro = self._choose(topics, settings.topics)
         used = {topic.name: topic for topic in (self._camera, accel, gyro) if topic}
@@ -91,46 +115,19 @@ class RosBag:
         if damaged:
             yield SensorEvent(damaged[-1], "camera", "dropped", "damaged pictures", len(damaged))
         if self._cut:
-            raise CutRecording(f"{self._parts[-1]} is cut short or damaged. All before that was read.")
-
-    def _messages(self) -> Iterator[tuple[str, str, Message]]:
-        """Topic, type and message, in file order, which works on a cut file too."""
-        for part in self._parts:
-            types: dict[int, str] = {}
-            channels: dict[int, tuple[str, str]] = {}
-            with part.open("rb") as stream:
-                for record in StreamReader(stream, record_size_limit=MAX_RECORD_BYTES).records:
-                    if isinstance(record, Message):
-                        yield *channels[record.channel_id], record
-                    elif isinstance(record, Schema):
-                        types[record.id] = re.sub("^sensor_msgs/(?!msg/)", "sensor_msgs/msg/", record.name)
-                    elif isinstance(record, Channel):
-                        name, encoding = types.get(record.schema_id, "?"), record.message_encoding
-                        channels[record.id] = (
-                            record.topic,
-                            name if encoding == "cdr" else f"{name} in {encoding}",
-                        )
+            raise CutRecording(f"{self._cut} is cut short or damaged. All before that was read.")
 
     def _survey(self) -> dict[str, _Topic]:
         topics: dict[str, _Topic] = {}
-        try:
-            for name, message_type, message in self._messages():
-                topic = topics.get(name) or topics.setdefault(name, _Topic(name, message_type))
-                values: tuple[float, ...] = ()
-                if topic.message_type == IMU:
-                    stamp_ns, values = decode_imu(message.data)
-                elif topic.message_type in (IMAGE, COMPRESSED_IMAGE):
-                    stamp_ns = CdrReader(message.data).header_stamp_ns()
-                    topic.encoding = topic.encoding or picture_format(topic.message_type, message.data)
-                else:
-                    continue
-                topic.logged_ns.append(message.log_time)
-                topic.stamps_ns.append(stamp_ns)
-                topic.values.extend(values)
-        except _BAG_DAMAGE:
-            self._cut = True
+        for part in self._parts:
+            try:
+                for name, message_type, message in _messages(part):
+                    (topics.get(name) or topics.setdefault(name, _Topic(name, message_type))).add(message)
+            except DAMAGE:
+                self._cut = part
+                break
         if self._cut and not topics:
-            raise UserError(f"{self._parts[0]} is not an MCAP file, or is cut short before its first message")
+            raise UserError(f"{self._cut} is not an MCAP file, or is cut short before its first message")
         return topics
 
     def _choose(self, topics: dict[str, _Topic], wanted: list[str]) -> tuple[_Topic | None, ...]:
@@ -174,15 +171,11 @@ class RosBag:
 
     def _frames(self, camera: _Topic, damaged: list[float]) -> Iterator[Frame]:
         rate_cap = RateCap(self._max_fps)
-        messages = (message for name, _, message in self._messages() if name == camera.name)
+        messages = (each for part in self._parts for name, _, each in _messages(part) if name == camera.name)
         # The times come first, so that reading stops before the place where the file is cut.
         for t, message in zip(self._times[camera.name].round(6).tolist(), messages, strict=False):
             if rate_cap.admits(t):
-                try:
-                    jpeg = to_jpeg(camera.message_type, message.data)
-                except DAMAGE:
-                    jpeg = None
-                if jpeg:
+                if jpeg := to_jpeg(camera.message_type, message.data):
                     yield Frame(t, jpeg)
                 else:
                     damaged.append(t)

@@ -1,5 +1,7 @@
 """The pictures in ROS 2 `Image` and `CompressedImage` messages, as JPEG."""
 
+import struct
+
 import cv2
 import numpy as np
 
@@ -59,7 +61,7 @@ def to_jpeg(message_type: str, message: bytes) -> bytes | None:
             return None
         picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
         return None if picture is None else compress(picture)
-    except (ValueError, KeyError, cv2.error):
+    except (ValueError, KeyError, struct.error, cv2.error):
         return None
 
 

@@ -29,8 +29,8 @@ _FIELDS = {
 
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"
 # Pad bytes stand for zeros. A covariance that starts with -1 tells ROS that there is no orientation.
-_IMU_MESSAGE = struct.Struct("<4siII4s24xdd64x3d72x3d72x")
-_IMAGE_HEADER = struct.Struct("<4siII8sI8sI")
+_IMU_MESSAGE = struct.Struct("<4sIII4s24xdd64x3d72x3d72x")
+_IMAGE_HEADER = struct.Struct("<4sIII8sI8sI")
 
 EMPTY_MESSAGE = _LITTLE_ENDIAN + b"\x00"
 
@@ -50,14 +50,18 @@ def _with_dependencies(name: str) -> Iterator[str]:
             yield from _with_dependencies(field.split()[0].removesuffix("[]"))
 
 
+def _stamp(stamp_ns: int) -> tuple[int, int]:
+    """ROS's seconds run out in 2038, and a wall clock that is set wrong must not stop the saving."""
+    return divmod(stamp_ns % (2**32 * 10**9), 10**9)
+
+
 def encode_imu(stamp_ns: int, values: list[float]) -> bytes:
-    stamp = divmod(stamp_ns, 10**9)
+    stamp = _stamp(stamp_ns)
     return _IMU_MESSAGE.pack(_LITTLE_ENDIAN, *stamp, 4, b"imu", 1.0, -1.0, *values[3:], *values[:3])
 
 
 def encode_jpeg(stamp_ns: int, jpeg: bytes) -> bytes:
-    stamp = divmod(stamp_ns, 10**9)
-    return _IMAGE_HEADER.pack(_LITTLE_ENDIAN, *stamp, 7, b"camera", 5, b"jpeg", len(jpeg)) + jpeg
+    return _IMAGE_HEADER.pack(_LITTLE_ENDIAN, *_stamp(stamp_ns), 7, b"camera", 5, b"jpeg", len(jpeg)) + jpeg
 
 
 def encode_string(text: str) -> bytes:

@@ -4,7 +4,7 @@ from rosbags.highlevel import AnyReader
 
 from owcl.errors import UserError
 from sensors.inputs import Frame, ImuSamples, SensorEvent, SerialBytes, Tick
-from sensors.recording_format import RecordingInfo
+from sensors.recording_format import CONTINUED_RECORD, RecordingInfo, part_path
 from sensors.recording_reader import CutRecording, Recording, is_own_recording
 from sensors.recording_writer import RecordingWriter
 
@@ -89,3 +89,36 @@ def test_a_newer_format_is_refused_by_name(tmp_path):
     assert is_own_recording(path)
     with pytest.raises(UserError, match="recording format 7"):
         Recording(path)
+
+
+@pytest.mark.parametrize("year", [2040, 2200])
+def test_a_wall_clock_past_the_last_second_of_ros_changes_nothing(tmp_path, year):
+    info = INFO.model_copy(update={"origin_ns": (year - 1970) * 365 * 86_400 * 10**9})
+    assert comparable(Recording(write(tmp_path / "run.mcap", [0], info))) == comparable(second(0))
+
+
+@pytest.mark.parametrize("stranger", [{"part": 0}, {"part": 1, "run": "another"}])
+def test_a_file_that_only_has_the_next_parts_name_is_not_read_on_into(tmp_path, stranger):
+    path = tmp_path / "run.mcap"
+    for part, info in enumerate([INFO, INFO.model_copy(update=stranger)]):
+        writer = RecordingWriter(part_path(path, part), info)
+        writer.write(second(part))
+        writer.add_record(CONTINUED_RECORD, "{}")
+        writer.finish()
+    assert read_until_refused(path) == comparable(second(0))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "events"),
+    [
+        ([SensorEvent(2, "imu", "dropped", "", "many")], []),
+        ([ImuSamples(np.array([2.5, 2]), VALUES)], []),
+        ([Tick(1e10)], []),
+        ([], [{"t": 2}]),
+    ],
+)
+def test_messages_that_the_loop_never_writes_count_as_damage(tmp_path, inputs, events):
+    writer = RecordingWriter(tmp_path / "run.mcap", INFO)
+    writer.write(second(0) + inputs, events)
+    writer.finish()
+    assert read_until_refused(writer.path) == comparable(second(0))

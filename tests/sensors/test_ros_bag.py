@@ -131,3 +131,11 @@ def test_a_bag_that_is_cut_anywhere_says_so(tmp_path):
         (tmp_path / "cut.mcap").write_bytes(whole[:size])
         with pytest.raises(UserError, match="cut short"):
             list(open_replay(tmp_path / "cut.mcap"))
+
+
+def test_the_part_that_is_cut_is_the_one_named(tmp_path):
+    first = write_bag(tmp_path / "bag", imu("/i"))
+    first.with_name("bag_10.mcap").write_bytes(first.read_bytes())
+    first.write_bytes(first.read_bytes()[:-50])
+    with pytest.raises(UserError, match=f"{first.name} is cut short"):
+        list(open_replay(tmp_path / "bag"))
