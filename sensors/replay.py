@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-import cv2
-
 from owcl.errors import UserError
 from owcl.window import HOP_S
 from sensors.dataset_settings import DatasetSettings, settings_for
@@ -15,7 +13,7 @@ from sensors.inputs import ImuSamples, Input, SensorEvent, Source
 from sensors.recording_reader import Recording, is_own_recording
 from sensors.ros_bag import RosBag, bag_parts, is_mcap
 from sensors.timeline import merge
-from sensors.video import open_capture, read_video
+from sensors.video import duration_s, read_ahead, read_video
 
 SAMPLED_FPS = 1 / HOP_S
 MAX_LEAD_S = 3600.0  # of a log over its video
@@ -69,7 +67,8 @@ class VideoAndLog:
 
     def __iter__(self) -> Iterator[Input]:
         yield from self._events
-        yield from merge(read_video(self._video, self._max_fps) if self._video else (), self._imu)
+        frames = read_ahead(read_video(self._video, self._max_fps)) if self._video else ()
+        yield from merge(frames, self._imu)
 
 
 def log_origin(log: ImuLog, first_t: float, video: Path | None) -> float:
@@ -77,15 +76,8 @@ def log_origin(log: ImuLog, first_t: float, video: Path | None) -> float:
     if not log.has_own_origin:
         if abs(first_t) < HOP_S:
             return 0.0
-        if video and -MAX_LEAD_S < first_t < _duration_s(video):
+        if video and -MAX_LEAD_S < first_t < duration_s(video):
             return 0.0
     if video:
         log.notes.append("its first sample is taken to be the video's start")
     return first_t
-
-
-def _duration_s(video: Path) -> float:
-    capture = open_capture(str(video.resolve()), cv2.CAP_FFMPEG)
-    frames, fps = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
-    capture.release()
-    return frames / fps if frames > 0 and fps > 0 else 0.0

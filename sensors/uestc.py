@@ -1,8 +1,9 @@
 """UESTC-MMEA-CL (Xu et al. 2024), in the layout of its download."""
 
+import re
 import warnings
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 import numpy as np
 from pydantic import Field
@@ -11,10 +12,11 @@ from owcl.errors import UserError
 from owcl.files import read_limited
 from owcl.settings import Settings
 from sensors.clip_folder import LabelledClip
-from sensors.inputs import STANDARD_GRAVITY, ImuSamples, Input
+from sensors.imu.units import STANDARD_GRAVITY
+from sensors.inputs import ImuSamples, Input
 from sensors.replay import SAMPLED_FPS
 from sensors.timeline import merge
-from sensors.video import read_video
+from sensors.video import read_ahead, read_video
 
 SPLITS = ("train", "val", "test")
 SENSOR_FOLDERS = ("sensor", "mpu")
@@ -48,7 +50,7 @@ def read_split_lists(folder: Path) -> tuple[list[LabelledClip], list[str]]:
                 continue
             fields = line.rsplit(maxsplit=3)
             # The lists' paths start with a placeholder, so only their last two parts count.
-            parts = PurePosixPath(fields[0].replace("\\", "/")).parts[-2:]
+            parts = [part for part in re.split(r"[/\\]", fields[0]) if part.strip(".")][-2:]
             if len(fields) < 4 or len(parts) < 2 or fields[3] not in map(str, CLASS_ORDER):
                 raise UserError(
                     f"{path}, line {number}: expected 'CLASS/CLIP frames rows label', with a label of 0 to 31"
@@ -71,7 +73,8 @@ def check_complete(clips: list[LabelledClip]) -> None:
 
 
 def inputs_of(clip: LabelledClip, settings: UestcSettings) -> Iterator[Input]:
-    return merge(read_video(clip.path, SAMPLED_FPS), [_read_counts(_csv_of(clip.path), settings)])
+    frames = read_ahead(read_video(clip.path, SAMPLED_FPS))
+    return merge(frames, [_read_counts(_csv_of(clip.path), settings)])
 
 
 def _csv_of(video: Path) -> Path:

@@ -1,30 +1,46 @@
 """Frames of a video file, with the file's own timestamps."""
 
 import os
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import cv2
 import numpy as np
 
 from owcl.errors import UserError
-from owcl.jpeg import compress
+from owcl.jpeg import MAX_FRAME_PIXELS, compress
 from sensors.grid import RateCap
 from sensors.inputs import Frame
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")
+READ_AHEAD_FRAMES = 8
+# Up to this size, FFmpeg's threads cost a fifth more CPU, and one keeps up with the rest of a replay.
+MAX_ONE_THREAD_PIXELS = 1280 * 720
 
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its id, and the mark of a 7-byte size
 _MP4_BOXES = {b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"uuid", b"sidx"}
 
+T = TypeVar("T")
 
-def open_capture(source: str, api: int) -> cv2.VideoCapture:
+
+def open_capture(source: str, api: int, *parameters: int) -> cv2.VideoCapture:
     """Open quietly: the caller reports a failure in its own words."""
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.8 has it at the top level
-    return cv2.VideoCapture(source, api)
+    return cv2.VideoCapture(source, api, parameters)
+
+
+def read_ahead(frames: Iterator[T]) -> Iterator[T]:
+    """The same frames, decoded on another thread while the caller works on the earlier ones."""
+    with ThreadPoolExecutor(1) as decoder:
+        coming = deque(decoder.submit(next, frames, None) for _ in range(READ_AHEAD_FRAMES))
+        while (frame := coming.popleft().result()) is not None:
+            coming.append(decoder.submit(next, frames, None))
+            yield frame
 
 
 def read_video(path: Path, max_fps: float) -> Iterator[Frame]:
@@ -33,13 +49,7 @@ def read_video(path: Path, max_fps: float) -> Iterator[Frame]:
 
 def read_pictures(path: Path, max_fps: float) -> Iterator[tuple[float, np.ndarray]]:
     """Times from 0, and BGR pictures. Those past `max_fps` are skipped without being converted."""
-    with path.open("rb") as stream:
-        size = stream.seek(0, os.SEEK_END)
-        if size == 0:
-            raise UserError(f"{path} is empty")
-        if (promised := _promised_size(stream)) > size:
-            raise UserError(f"{path} is cut short: it has {size:,} of at least {promised:,} bytes")
-    capture = open_capture(str(path.resolve()), cv2.CAP_FFMPEG)
+    capture = _open_video(path)
     try:
         if not capture.isOpened() or not capture.grab():
             raise UserError(f"{path} has no readable video: it is cut short, damaged or another kind of file")
@@ -57,7 +67,32 @@ def read_pictures(path: Path, max_fps: float) -> Iterator[tuple[float, np.ndarra
         capture.release()
 
 
-def _promised_size(stream: IO[bytes]) -> int:
+def duration_s(path: Path) -> float:
+    """0 if the file does not say."""
+    capture = _open_video(path)
+    frames, fps = capture.get(cv2.CAP_PROP_FRAME_COUNT), capture.get(cv2.CAP_PROP_FPS)
+    capture.release()
+    return frames / fps if frames > 0 and fps > 0 else 0.0
+
+
+def _open_video(path: Path) -> cv2.VideoCapture:
+    with path.open("rb") as stream:
+        size = stream.seek(0, os.SEEK_END)
+        if size == 0:
+            raise UserError(f"{path} is empty")
+        if (promised := promised_size(stream)) > size:
+            raise UserError(f"{path} is cut short: it has {size:,} of at least {promised:,} bytes")
+    capture = open_capture(str(path.resolve()), cv2.CAP_FFMPEG, cv2.CAP_PROP_N_THREADS, 1)
+    pixels = capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+    if pixels <= MAX_ONE_THREAD_PIXELS:
+        return capture
+    capture.release()
+    if pixels > MAX_FRAME_PIXELS:
+        raise UserError(f"{path} has pictures over the limit of {MAX_FRAME_PIXELS:,} pixels. Scale it down.")
+    return open_capture(str(path.resolve()), cv2.CAP_FFMPEG)
+
+
+def promised_size(stream: IO[bytes]) -> int:
     """The size that the file's own structure gives, or 0. OpenCV would end a cut video silently."""
     stream.seek(0)
     header = stream.read(16)

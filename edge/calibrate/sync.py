@@ -26,7 +26,7 @@ from sensors.live import LiveSource
 from sensors.recording_reader import Recording
 from sensors.replay import find_files, log_origin, open_replay
 from sensors.ros_bag import bag_parts
-from sensors.video import read_pictures
+from sensors.video import read_ahead, read_pictures
 
 SHAKE_S = 10.0
 MAX_FPS = 40.0
@@ -56,7 +56,7 @@ def _offset_of_video(path: Path, imu: ImuSettings) -> Offset:
     gyro = Series(gyro.t - log_origin(imu_log, float(gyro.t[0]), files.video), gyro.values)
     start_t = liveliest_start(gyro, max(0.0, gyro.t[0] - MAX_OFFSET_S))
     pictures = takewhile(lambda each: each[0] <= start_t + STRETCH_S, read_pictures(files.video, MAX_FPS))
-    return find_offset(track(each for each in pictures if each[0] >= start_t), gyro)
+    return find_offset(track(read_ahead(each for each in pictures if each[0] >= start_t)), gyro)
 
 
 def offset_of_sensors(

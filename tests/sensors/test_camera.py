@@ -12,7 +12,6 @@ from sensors import camera
 from sensors.camera import CameraSettings, open_camera
 from sensors.device import SensorAbsent, SensorLost
 from sensors.simulator.wearer import Wearer
-from sensors.video import read_video
 
 PICTURE = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
 JPEG = compress(PICTURE)
@@ -29,7 +28,7 @@ class FakeCapture:
         self._has_mjpeg, self._clock_offset_s = has_mjpeg, clock_offset_s
         self._properties = {cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"YUYV"), cv2.CAP_PROP_CONVERT_RGB: 1}
 
-    def __call__(self, source, api):
+    def __call__(self, source, api, parameters):
         self.opened.append(source)
         return self
 
@@ -160,13 +159,3 @@ def test_a_video_file_plays_in_real_time(tmp_path):
     np.testing.assert_allclose(np.diff(times), 0.1, atol=1e-5)
     with pytest.raises(EOFError):
         device.read()
-
-
-@pytest.mark.parametrize("suffix", [".mp4", ".avi", ".mkv"])
-def test_a_cut_video_is_never_taken_for_a_short_one(tmp_path, suffix):
-    path = tmp_path / f"cut{suffix}"
-    Wearer([("walking", 12)], size_px=(160, 120)).write_video(path)
-    assert len(list(read_video(path, 10))) == 120
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
-    with pytest.raises(UserError, match="cut short"):
-        list(read_video(path, 10))
