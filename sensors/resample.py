@@ -3,6 +3,7 @@
 import numpy as np
 
 from owcl.window import WindowSpec
+from sensors.imu.units import MAX_RATE_HZ
 
 FINE_STEPS_PER_ROW = 8
 MIN_GAP_S = 0.12
@@ -32,7 +33,7 @@ class Resampler:
         if len(t) < 2:
             return None
         steps = t[1:] - t[:-1]
-        period = (t[-1] - t[0]) / len(steps)
+        period = max((t[-1] - t[0]) / len(steps), 1 / MAX_RATE_HZ)
         longest = steps.max() if pad else max(steps.max(), t[0] - start, start + self._window_s - t[-1])
         if longest > MIN_GAP_S:
             typical = min(float(np.median(steps)), 1 / MIN_RATE_HZ)

@@ -64,10 +64,15 @@ class Windower(Generic[F]):
                 yield window
             self._frames.pop(self._first_slot, None)
             self._first_slot += 1
+            if not window:  # skip a long silence in one step
+                next_slot = min([end_slot, *self._frames, *self._next_sample_slots()])
+                self._first_slot = max(self._first_slot, next_slot - self._slots + 1)
             while self._imu and slot_of(self._imu[0].t[-1]) < self._first_slot:
                 self._imu.popleft()
-            if not self._frames and not self._imu:  # skip a long silence in one step
-                self._first_slot = max(self._first_slot, end_slot - self._slots + 1)
+
+    def _next_sample_slots(self) -> Iterator[int]:
+        start = slot_start(self._first_slot)
+        return (slot_of(block.t[block.t.searchsorted(start)]) for block in self._imu if block.t[-1] >= start)
 
     def _cut(self, pad: bool) -> Window[F] | None:
         start, end = slot_start(self._first_slot), slot_start(self._first_slot + self._slots)

@@ -88,3 +88,14 @@ def test_a_silence_of_years_is_skipped():
     t = np.arange(0, 3.2, 0.01)
     t = np.concatenate([t, t + 4e8])
     assert [window.t for window in imu_windows(t, wave(t, 1))] == [3.2, 4e8 + 3.2]
+
+
+def test_a_silence_is_skipped_though_what_follows_it_has_come():
+    t = np.concatenate([np.arange(0, 3.2, 0.01), np.arange(0, 3.2, 0.01) + 4e8])
+    inputs = [ImuSamples(t, wave(t, 1)), Frame(4e8 + 1, b"1"), Tick(4e8 + 3.2)]
+    assert [window.t for window in windows_of(inputs, SPEC, int)] == [3.2, 4e8 + 3.2]
+
+
+def test_samples_that_share_one_time_are_held_like_any_other():
+    (window,) = windows_of([ImuSamples(np.full(3, 0.5), np.ones((3, 6)))], SPEC, bytes)
+    np.testing.assert_allclose(window.imu, 1, atol=1e-5)
