@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Generic, TypeVar
 
 from sensors.device import Device, SensorLost
@@ -89,8 +90,12 @@ class Reader(Generic[T]):
             self._wake.set()
 
     def _find_again(self) -> None:
-        while not self._stopping.wait(RETRY_S):
-            try:
+        while True:
+            # On Python 3.10 an event's timeout follows the wall clock, which may be set back by years.
+            # So this sleeps, and keeps the loop's time for it.
+            time.sleep(RETRY_S)
+            self._wake.set()
+            if self._stopping.is_set():
+                return
+            with suppress(SensorLost):
                 return self._device.reopen()
-            except SensorLost:
-                continue
