@@ -10,6 +10,7 @@ from owcl.settings import Settings
 MAX_PROFILE_BYTES = 256 * 1024
 MAX_KNOWN_IMUS = 16
 MAX_CAMERA_OFFSET_S = 2.0
+MAX_BAUD = 12_000_000
 
 Vector = tuple[float, float, float]
 Rotation = tuple[Vector, Vector, Vector]
@@ -30,7 +31,7 @@ class ImuCalibration(Settings):
 class KnownImu(Settings):
     usb: str  # vendor id, product id and serial number; empty for a port that is not USB
     protocol: str
-    baud: int = Field(gt=0)
+    baud: int = Field(gt=0, le=MAX_BAUD)
     columns: str = ""  # of a text stream's rows
     unstated: list[str] = Field(default_factory=list)  # the sensors whose unit the stream leaves out
     calibration: ImuCalibration | None = None

@@ -71,9 +71,11 @@ def _read_yaml(path: Path) -> dict[str, Any]:
             if depth > MAX_CONFIG_DEPTH:
                 raise UserError(f"{path} nests deeper than the limit of {MAX_CONFIG_DEPTH} levels")
         values = yaml.load(text, _NoRepeatedKeys) or {}
-    except (yaml.YAMLError, ValueError) as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
         cause = " ".join(str(error).replace('"<byte string>", ', "").split())
         raise UserError(f"{path} is not valid YAML: {cause}") from None
+    except (LookupError, AttributeError, TypeError):  # PyYAML trusts a tag
+        raise UserError(f"{path} is not valid YAML: a value does not fit its tag, such as !!bool") from None
     if not isinstance(values, dict):
         raise UserError(f"{path} must hold `key: value` lines")
     # A section whose lines are all commented out reads as None.

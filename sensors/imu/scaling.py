@@ -21,7 +21,12 @@ def fitting(fit: ImuCalibration | None, magnitude: float) -> ImuCalibration | No
     """`fit`, unless gravity shows that it was made for other output, as after a change of sketch."""
     if fit is None:
         return None
-    gravity_g = magnitude * fit.accel_gain * parse_unit(fit.accel_unit or "m/s2", "accel") / STANDARD_GRAVITY
+    try:
+        parse_unit(fit.gyro_unit or "rad/s", "gyro")
+        gravity = magnitude * fit.accel_gain * parse_unit(fit.accel_unit or "m/s2", "accel")
+    except ValueError as error:
+        raise UserError(f"the calibration in profile.json is damaged: {error}, or calibrate again.") from None
+    gravity_g = gravity / STANDARD_GRAVITY
     if fit.accel_unit is None or PLAUSIBLE_G[0] < gravity_g < 3:
         return fit
     log.warning(f"the stored calibration is not used: with it, gravity would be {gravity_g:.2g} g.")

@@ -4,6 +4,7 @@ from typing import cast
 
 from pydantic import Field, ValidationInfo, field_validator
 
+from owcl.profile import MAX_BAUD
 from owcl.settings import Settings
 from sensors.imu.columns import COLUMNS_EXAMPLE, declared_columns
 from sensors.imu.correction import parse_mounting
@@ -51,7 +52,7 @@ class ImuLayout(Settings):
 
 
 class ImuSettings(ImuLayout):
-    baud: int | None = Field(None, ge=1200, le=12_000_000)
+    baud: int | None = Field(None, ge=1200, le=MAX_BAUD)
     protocol: str | None = None
 
     @field_validator("protocol")

@@ -175,6 +175,9 @@ def test_a_calibration_applies_to_its_own_imu_only(tmp_path):
     np.testing.assert_allclose(samples[0, 1:], [0, G, 0, np.pi / 180, 0, 0])
     with pytest.raises(UserError, match="--gyro-unit"):
         first_samples(sending([b"a/g: 0 0 9.8 0 0 0\n"]), home=home)
+    home.profile.write_text(home.profile.read_text().replace("131/dps", "131/d"))
+    with pytest.raises(UserError, match=r"profile\.json is damaged: '131/d' is not a unit"):
+        first_samples(sending(line), home=home)
 
 
 def test_output_that_changes_its_units_is_not_misread():
