@@ -8,7 +8,7 @@ import numpy as np
 
 from calibration.holdout import NEVER_USED, assign_folds
 from calibration.spaces import Table, fit_spaces
-from calibration.threshold import DEFAULT_NOVELTY, NoveltySettings, fit_rule
+from calibration.threshold import DEFAULT_NOVELTY, NoveltySettings, few_people_allowance, fit_rule
 from owcl.examples import Example, bounded
 from owcl.moas import EnergyStatistics, Logits, Moas, nearest_class
 from owcl.novelty import NoveltyRule
@@ -114,8 +114,8 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
     rule, threshold = fit(held_out.logits), fit(expected).threshold
     apart = held_out.rows[held_out.independent]
     groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
-    if groups:  # many clips of a few people say little about the next person, who may be less like them
-        threshold -= rule.spread * (1 / groups - 1 / clips_apart)
+    if groups:
+        threshold -= rule.spread * few_people_allowance(groups, clips_apart)
     provisional = settings.needs_more_than(clips_apart)
     leeway = float(np.interp(groups, LEEWAY_GROUPS, (0, MOST_LEEWAY)))
     return rule.model_copy(update={"threshold": threshold, "provisional": provisional, "leeway": leeway})

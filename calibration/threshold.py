@@ -55,6 +55,11 @@ def fit_rule(
     return NoveltyRule(moas=moas, threshold=threshold, provisional=provisional or too_few, spread=usual.std)
 
 
+def few_people_allowance(groups: int, clips: int) -> float:
+    """In spreads. Many clips of a few people say little about the next person, who may be less like them."""
+    return 1 / groups - 1 / clips
+
+
 def _prediction_limit(share: float, samples: int) -> float:
     """Student's t, to first order, for one more sample; in standard deviations of those seen."""
     z = NormalDist().inv_cdf(share)

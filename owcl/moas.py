@@ -44,6 +44,10 @@ def energy(logits: np.ndarray) -> np.ndarray:
     return -np.logaddexp.reduce(logits, axis=-1)
 
 
+def main_logits(logits: Logits) -> np.ndarray:
+    """A trained model has no main logits while a sensor is missing, and goes by the modalities' sum."""
+    return logits[MAIN] if MAIN in logits else np.sum(list(logits.values()), axis=0)
+
+
 def nearest_class(logits: Logits) -> np.ndarray:
-    """The best class's index by the main logits; without them, by the modalities' sum."""
-    return np.argmax(logits[MAIN] if MAIN in logits else sum(logits.values()), axis=-1)
+    return np.argmax(main_logits(logits), axis=-1)
