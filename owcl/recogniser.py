@@ -56,7 +56,7 @@ class Recogniser:
 
     @property
     def backend(self) -> str:
-        return next((runner.description for runner in self._runners.values()), "numpy")
+        return "; ".join(dict.fromkeys(runner.description for runner in self._runners.values())) or "numpy"
 
     def encode(self, jpeg: bytes) -> EncodedFrame | None:
         """None for a damaged frame, and for every frame if the model is IMU-only."""
