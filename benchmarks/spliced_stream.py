@@ -18,14 +18,14 @@ import cv2
 import numpy as np
 import typer
 
-from benchmarks.processes import BIN, command
+from benchmarks.processes import command
 from sensors.clip_folder import LabelledClip, read_clip_folder
 from sensors.imu_csv import HEADER
 from sensors.inputs import ImuSamples
 from sensors.replay import open_replay
 from sensors.simulator.port import SimulatedPort, text_packets
 from sensors.video import read_pictures
-from tests.commands import events_of
+from tests.commands import BIN, events_of
 
 KNOWN_ACTIVITIES = 12
 CLIP_S = 3.2

@@ -21,7 +21,6 @@ import numpy as np
 import typer
 
 from benchmarks.live_cost import cpu_s
-from benchmarks.processes import BIN, reviewing
 from edge.settings import RunSettings
 from edge.teaching.gate import GateRefusal
 from edge.teaching.history import roll_back
@@ -41,6 +40,7 @@ from sensors.clip_file import read_windows
 from sensors.clip_folder import read_clip_folder
 from sensors.simulator.port import SimulatedPort, witmotion_packets
 from sensors.simulator.wearer import Wearer
+from tests.commands import BIN, reviewing
 
 SHOTS = (1, 3, 5)
 SWAPS_TIMED = 10
