@@ -10,6 +10,7 @@ from typing import IO, TypeVar
 import cv2
 import numpy as np
 
+from owcl.cli import log
 from owcl.errors import UserError
 from owcl.jpeg import MAX_FRAME_PIXELS, compress
 from sensors.grid import RateCap
@@ -17,6 +18,7 @@ from sensors.inputs import Frame
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")
 READ_AHEAD_FRAMES = 8
+MAX_DAMAGED_IN_A_ROW = 2000
 # Up to this size, FFmpeg's threads cost a fifth more CPU, and one keeps up with the rest of a replay.
 MAX_ONE_THREAD_PIXELS = 1280 * 720
 
@@ -51,20 +53,36 @@ def read_pictures(path: Path, max_fps: float) -> Iterator[tuple[float, np.ndarra
     """Times from 0, and BGR pictures. Those past `max_fps` are skipped without being converted."""
     capture = _open_video(path)
     try:
-        if not capture.isOpened() or not capture.grab():
-            raise UserError(f"{path} has no readable video: it is cut short, damaged or another kind of file")
-        first_ms = capture.get(cv2.CAP_PROP_POS_MSEC)
-        rate_cap = RateCap(max_fps)
-        while True:
-            t = round((capture.get(cv2.CAP_PROP_POS_MSEC) - first_ms) / 1000, 6)
-            if rate_cap.admits(t):
+        capture.set(
+            cv2.CAP_PROP_ORIENTATION_AUTO, 1
+        )  # OpenCV 4.11 alone would leave a phone's video sideways
+        rate_cap, first_ms = RateCap(max_fps), None
+        for time_ms in _grabbed(capture, path):
+            first_ms = time_ms if first_ms is None else first_ms
+            if rate_cap.admits(t := round((time_ms - first_ms) / 1000, 6)):
                 decoded, image = capture.retrieve()
                 if decoded:
                     yield t, image
-            if not capture.grab():
-                break
+        if first_ms is None:
+            raise UserError(f"{path} has no readable video: it is cut short, damaged or another kind of file")
     finally:
         capture.release()
+
+
+def _grabbed(capture: cv2.VideoCapture, path: Path) -> Iterator[float]:
+    """Each frame's time in ms. A damaged frame fails just as the end does, so the file's count decides."""
+    awaited, failures, damaged = capture.get(cv2.CAP_PROP_FRAME_COUNT), 0, 0
+    while True:
+        awaited -= 1
+        if capture.grab():
+            damaged, failures = damaged + failures, 0
+            yield capture.get(cv2.CAP_PROP_POS_MSEC)
+        elif awaited > 0 and failures < MAX_DAMAGED_IN_A_ROW:
+            failures += 1
+        else:
+            break
+    if damaged:
+        log.warning(f"{path}: {damaged:,} damaged frames are left out")
 
 
 def duration_s(path: Path) -> float:

@@ -1,3 +1,4 @@
+import struct
 import threading
 
 import pytest
@@ -17,6 +18,27 @@ def test_a_cut_video_is_never_taken_for_a_short_one(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 7 // 10])
     with pytest.raises(UserError, match="cut short"):
         list(read_video(path, 10))
+
+
+def test_damage_in_the_middle_is_passed_over_and_reported(tmp_path, monkeypatch):
+    path, warnings = tmp_path / "walk.mp4", []
+    monkeypatch.setattr(video.log, "warning", warnings.append)
+    Wearer([("walking", 12)], size_px=(160, 120)).write_video(path)
+    sound, content = list(read_video(path, 10)), bytearray(path.read_bytes())
+    content[len(content) // 3 : len(content) // 3 + 8000] = bytes(8000)
+    path.write_bytes(content)
+    frames = list(read_video(path, 10))
+    assert (frames[:30], frames[-30:]) == (sound[:30], sound[-30:])
+    assert warnings == [f"{path}: {120 - len(frames)} damaged frames are left out"]
+
+
+def test_a_video_that_was_filmed_upright_is_turned(tmp_path):
+    path = tmp_path / "phone.mp4"
+    Wearer([("walking", 0.2)], size_px=(160, 120)).write_video(path)
+    content = bytearray(path.read_bytes())
+    struct.pack_into(">5i", content, content.index(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0)
+    path.write_bytes(content)
+    assert jpeg_size(next(read_video(path, 10)).jpeg) == (120, 160)
 
 
 def test_a_large_video_gives_the_same_frames_on_more_threads_up_to_the_limit(tmp_path, monkeypatch):
