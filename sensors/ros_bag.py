@@ -20,7 +20,7 @@ from sensors.recording_reader import CutRecording
 from sensors.ros_images import IMAGE, is_readable, picture_format, to_jpeg
 from sensors.ros_messages import COMPRESSED_IMAGE, IMU, CdrReader, decode_imu
 from sensors.timeline import merge
-from sensors.timestamps import BadTimes, put_in_order
+from sensors.timestamps import MAX_REORDERING_S, BadTimes, put_in_order
 
 _SAME_CLOCK_S = 1.0
 
@@ -113,7 +113,7 @@ class RosBag:
         damaged: list[float] = []
         yield from merge(self._frames(self._camera, damaged) if self._camera else (), self._imu)
         if damaged:
-            yield SensorEvent(damaged[-1], "camera", "dropped", "damaged pictures", len(damaged))
+            yield SensorEvent(damaged[-1], "camera", "dropped", "damaged or misdated pictures", len(damaged))
         if self._cut:
             raise CutRecording(f"{self._cut} is cut short or damaged. All before that was read.")
 
@@ -170,11 +170,16 @@ class RosBag:
         return Series(t, values[:, first_column : first_column + 3])
 
     def _frames(self, camera: _Topic, damaged: list[float]) -> Iterator[Frame]:
-        rate_cap = RateCap(self._max_fps)
+        rate_cap, latest_t = RateCap(self._max_fps), -np.inf
+        times = self._times[camera.name].round(6)
+        # One stamp from the future would put all the later frames behind it.
+        times[:-1][times[:-1] > times[1:] + MAX_REORDERING_S] = np.nan
         messages = (each for part in self._parts for name, _, each in _messages(part) if name == camera.name)
         # The times come first, so that reading stops before the place where the file is cut.
-        for t, message in zip(self._times[camera.name].round(6).tolist(), messages, strict=False):
-            if rate_cap.admits(t):
+        for t, message in zip(times.tolist(), messages, strict=False):
+            if not t >= latest_t - MAX_REORDERING_S:
+                damaged.append(max(0.0, latest_t))
+            elif rate_cap.admits(latest_t := max(t, latest_t)):
                 if jpeg := to_jpeg(camera.message_type, message.data):
                     yield Frame(t, jpeg)
                 else:

@@ -139,3 +139,12 @@ def test_the_part_that_is_cut_is_the_one_named(tmp_path):
     first.write_bytes(first.read_bytes()[:-50])
     with pytest.raises(UserError, match=f"{first.name} is cut short"):
         list(open_replay(tmp_path / "bag"))
+
+
+def test_a_wild_stamp_costs_no_later_picture_and_is_reported(tmp_path):
+    pictures = list(camera("/c", "jpeg", BGR))
+    pictures[5][2].header.stamp.sec += 1000
+    inputs = list(open_replay(write_bag(tmp_path / "bag", pictures), max_fps=10))
+    times = [item.t for item in inputs if isinstance(item, Frame)]
+    np.testing.assert_allclose(times, np.delete(np.arange(20), 5) / 10)
+    assert [item.count for item in inputs if isinstance(item, SensorEvent)] == [1]
