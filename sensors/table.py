@@ -25,6 +25,7 @@ def split_cells(line: str, separator: str) -> list[str]:
     if separator == " ":
         return [cell.strip('"') for cell in _WORDS.findall(line)]
     if '"' in line:
+        line = line.replace("\0", "\ufffd")  # which Python 3.10's reader cannot take
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
         return [cell.strip() for cell in cells]
     return [cell.strip() for cell in line.split(separator)]

@@ -12,7 +12,8 @@ MAX_SPAN_S = 40 * 86_400
 
 _TIME_OF_DAY = re.compile(r"(?:(\d{1,2}):)?(\d{1,2}):(\d{1,2})(?:([.,:])(\d+))?\s*([ap]\.?m)?", re.I)
 # By the usual step between rows: any IMU gives between 4 and 4,000 samples a second.
-_UNITS_BY_STEP = (("s", 0.9), ("ms", 250), ("us", 250_000), ("ns", np.inf))
+# Steps of 0.5 may be 2 Hz in seconds or 2 kHz in milliseconds.
+_UNITS_BY_STEP = (("s", 0.26), (None, 0.9), ("ms", 250), ("us", 250_000), ("ns", np.inf))
 _EPOCH_MS = 1e11
 
 
@@ -37,7 +38,7 @@ def time_of_day(cell: str) -> float:
 
 
 def infer_unit(times: np.ndarray) -> str | None:
-    """None where rows step by 1, as they would for a count of samples, too."""
+    """None where the steps leave it open. Steps of 1 may be a count of samples."""
     steps = np.abs(np.diff(times))
     step = float(np.median(steps[steps > 0])) if steps.any() else 0.0
     if step == 1:

@@ -178,6 +178,8 @@ def test_unusable_rows_are_counted_and_the_first_is_named(tmp_path):
         (CLEAN + rows(TRUE), "line 62: time goes back"),
         (HEADER + "\n" + rows(TRUE).replace(".", ","), "line 2: it has 14 cells for 7 columns"),
         (HEADER.replace("t (s)", "t") + "\n" + rows(np.arange(60), ACCEL, GYRO), "time unit"),
+        (HEADER.replace("t (s)", "t") + "\n" + rows(np.arange(60) * 0.6, ACCEL, GYRO), "time unit"),
+        (b'\xff"\0\x01"\x02\n', "is not text"),
         (HEADER.replace(",", ";") + "\n0;1;2;16,384;0;0;0\n1;1;2;980;0;0;0", "'16,384' may have"),
         (HEADER.replace(",", ";") + "\n0;1;2;16.384;0;0;0\n1;1;2;980;0;0;0", "'16.384' may have"),
         (HEADER.rsplit(",", 3)[0] + "\n" + rows(T, ACCEL), "no gyroscope columns"),
