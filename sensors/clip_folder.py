@@ -13,6 +13,8 @@ from owcl.cli import log
 from owcl.errors import UserError
 from owcl.files import read_limited
 from sensors.imu_files import LOG_SUFFIXES, files_in, recordings_in
+from sensors.recording_format import first_part
+from sensors.recording_reader import is_own_recording
 from sensors.ros_bag import bag_parts
 from sensors.table import find_row, not_utf8, parse_number
 from sensors.video import VIDEO_SUFFIXES
@@ -51,10 +53,15 @@ def read_clip_folder(folder: Path) -> list[LabelledClip]:
 def _clips_in(label: Path) -> Iterator[tuple[str, Path]]:
     yield from ((name, files.main) for name, files in recordings_in(label).items())
     for path in sorted(path for path in label.iterdir() if not path.name.startswith(".")):
-        if path.suffix.lower() == ".mcap":
+        if path.suffix.lower() == ".mcap" and not _is_later_part(path):
             yield path.stem, path
         elif path.is_dir() and (bag_parts(path) or files_in(path)):
             yield path.name, path
+
+
+def _is_later_part(path: Path) -> bool:
+    """It is read with the first part. As a clip of its own too, it could be both trained and tested on."""
+    return (first := first_part(path)) != path and first.is_file() and is_own_recording(path)
 
 
 def _key(text: str) -> str:

@@ -1,5 +1,6 @@
 """What the writer and the reader of a recording agree on. A clip is a recording too."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -45,3 +46,8 @@ class RecordingInfo(Settings):
 def part_path(first: Path, part: int) -> Path:
     """A long recording goes on in FILE.0001.mcap, FILE.0002.mcap and so on."""
     return first.with_name(f"{first.stem}.{part:04d}{first.suffix}") if part else first
+
+
+def first_part(path: Path) -> Path:
+    """The name of the file that `path` would go on from. Itself, if it is not named as a later part."""
+    return path.with_stem(re.sub(r"(?<=.)\.\d{4,}$", "", path.stem))

@@ -47,9 +47,7 @@ class Recording:
         self.description = [f"replay: {path}, recorded with model {self.info.model}", *self.info.sensors]
 
     def __iter__(self) -> Iterator[Input]:
-        part, first = self, self.path
-        if self.info.part:
-            first = first.with_name(Path(first.stem).stem + first.suffix)
+        part, first = self, fmt.first_part(self.path) if self.info.part else self.path
         while True:
             continued = False
             for item in part.contents():

@@ -2,6 +2,7 @@ import pytest
 
 from owcl.errors import UserError
 from sensors.clip_folder import read_clip_folder
+from tests.sensors.test_recording import write
 
 INDEX = "clip,label,group,fold\nwalk/a,walk,ann,0\nwalk/b,walk,bo,1\nread/c,read,ann,0\n"
 LISTED = [
@@ -72,6 +73,13 @@ def test_a_subset_of_linked_label_folders_keeps_the_whole_index(folder, tmp_path
 def test_a_wrong_index_is_refused_with_the_line(folder, index, cause):
     with pytest.raises(UserError, match=cause):
         clips_of(folder, index)
+
+
+def test_the_parts_of_a_long_recording_are_one_clip(tmp_path):
+    (tmp_path / "walk").mkdir()
+    for name in ("long", "long.0001", "long.0002", "tail.0003", "day.2"):
+        write(tmp_path / f"walk/{name}.mcap", [0])
+    assert [clip[2] for clip in clips_of(tmp_path)] == ["walk/day.2", "walk/long", "walk/tail.0003"]
 
 
 def test_a_folder_without_clips_is_refused(tmp_path):
