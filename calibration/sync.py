@@ -76,7 +76,7 @@ def find_offset(motion: ImageMotion, gyro: Series) -> Offset:
 
 class _LagFit:
     def __init__(self, motion: ImageMotion, gyro: Series) -> None:
-        self._motion, self._gyro = motion, gyro
+        self._motion = motion
         turns = (gyro.values[1:] + gyro.values[:-1]) / 2 * np.diff(gyro.t)[:, None]
         self._angle = Series(gyro.t, np.vstack([np.zeros(3), np.cumsum(turns, axis=0)]))
         # Walking past near things and the gyroscope's bias both add slow trends, which are taken out.

@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from calibration.image_motion import SHORT_SIDE_PX, track
@@ -14,7 +13,7 @@ from calibration.sync import MAX_OFFSET_S, STRETCH_S, Offset, find_offset, livel
 from owcl.cli import log
 from owcl.errors import UserError
 from owcl.home import Home
-from owcl.jpeg import MAX_FRAME_PIXELS, jpeg_size
+from owcl.jpeg import decode
 from sensors.camera import CameraSettings, open_camera
 from sensors.dataset_settings import settings_for
 from sensors.imu.serial_imu import SerialImu
@@ -88,9 +87,4 @@ def _stretch(frames: Iterable[Frame], start_t: float) -> Iterator[Frame]:
 
 
 def _pictures(frames: Iterable[Frame]) -> Iterator[tuple[float, np.ndarray]]:
-    for frame in frames:
-        size = jpeg_size(frame.jpeg)
-        if size and size[0] * size[1] <= MAX_FRAME_PIXELS:
-            mode = cv2.IMREAD_REDUCED_GRAYSCALE_4 if min(size) >= 4 * SHORT_SIDE_PX else cv2.IMREAD_GRAYSCALE
-            if (picture := cv2.imdecode(np.frombuffer(frame.jpeg, np.uint8), mode)) is not None:
-                yield frame.t, picture
+    return ((f.t, picture) for f in frames if (picture := decode(f.jpeg, SHORT_SIDE_PX)) is not None)
