@@ -10,7 +10,7 @@ from owcl.settings import first_problem
 
 VERSIONS = {
     "bundle": 1,
-    "checkpoint": 1,
+    "checkpoint": 2,
     "recording": 1,
     "home": 1,
     "labels": 1,
