@@ -98,7 +98,7 @@ def open_session(
     others: Sequence[Callable[[Event], None]] = (),
 ) -> Iterator[Session]:
     """A session with the terminal, the events file, the review page and the stop signals joined to it."""
-    announce(source.description, recogniser)
+    announce(source.description, recogniser, options.label)
     shares_terminal = options.events == STDOUT and sys.stdout.isatty()
     recent = RecentDecisions()
     terminal = Terminal(sys.stderr.isatty() and not shares_terminal)

@@ -41,7 +41,11 @@ class StatusFile:
             return
         self._written, self._written_at = status, time.monotonic()
         # Not synced: it means nothing after a power cut. The saver reports a failing disk.
-        with suppress(OSError):
-            draft = self._path.with_suffix(".new")
-            draft.write_text(status.model_dump_json(), encoding="utf-8")
+        text, draft = status.model_dump_json(), self._path.with_suffix(".new")
+        try:
+            draft.write_text(text, encoding="utf-8")
             draft.replace(self._path)
+        except OSError:  # a full disk is what it most needs to tell of, and its own block is still there
+            with suppress(OSError), self._path.open("r+", encoding="utf-8") as stream:
+                stream.write(text)
+                stream.truncate()

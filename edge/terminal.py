@@ -5,6 +5,7 @@ import sys
 import time
 from contextlib import suppress
 
+from edge.wording import counted, printable
 from owcl.cli import log
 from owcl.recogniser import Recogniser
 from sensors.recording_format import Event
@@ -13,7 +14,7 @@ MIN_REDRAW_S = 0.2
 MAX_NAMES_SHOWN = 8
 
 
-def announce(sensors: list[str], recogniser: Recogniser) -> None:
+def announce(sensors: list[str], recogniser: Recogniser, label: str | None) -> None:
     manifest = recogniser.bundle.manifest
     names = [printable(activity.name) for activity in manifest.activities]
     more = f" and {len(names) - MAX_NAMES_SHOWN} more" if len(names) > MAX_NAMES_SHOWN else ""
@@ -23,17 +24,14 @@ def announce(sensors: list[str], recogniser: Recogniser) -> None:
     log.info(
         "model: %s (%s, %s) on %s", recogniser.bundle.version, manifest.method, encoder, recogniser.backend
     )
-    if not names:
+    if names:
+        log.info("knows: %s%s", ", ".join(names[:MAX_NAMES_SHOWN]), more)
+    if label:
+        log.info("This run is saved as an example of “%s”. To learn it, then run: edge-teach", label)
+    elif not names:
         log.info("It knows nothing yet, so it collects varied clips. Label them in edge-review.")
-        return
-    log.info("knows: %s%s", ", ".join(names[:MAX_NAMES_SHOWN]), more)
-    if any(rule.provisional for rule in manifest.novelty.values()):
+    elif any(rule.provisional for rule in manifest.novelty.values()):
         log.info("Its novelty threshold is provisional: teach it more separate recordings of each activity.")
-
-
-def printable(text: str) -> str:
-    """A label must not be able to move the cursor."""
-    return "".join(character if character.isprintable() else "?" for character in text)
 
 
 class Terminal:
@@ -85,7 +83,8 @@ def _event_text(event: Event) -> str | None:
         case "saving":
             return f"saving of {event['what']} {event['state']}: {event['detail']}"
         case "model":
-            return f"now using model {event['version']}, which knows {len(event['activities'])} activities"
+            known = counted(len(event["activities"]), "activity")
+            return f"now using model {event['version']}, which knows {known}"
         case "backend":
             return f"now running on {event['backend']}"
     return None
@@ -93,8 +92,9 @@ def _event_text(event: Event) -> str | None:
 
 def _summary_text(summary: Event) -> str:
     lines = [
-        f"{summary['t']:.1f} s of input: {summary['frames']} frames, {summary['imu_samples']} IMU samples, "
-        f"{summary['decisions']} decisions ({summary['novel']} novel), {summary['clips']} clips"
+        f"{summary['t']:.1f} s of input: {counted(summary['frames'], 'frame')}, "
+        f"{counted(summary['imu_samples'], 'IMU sample')}, {counted(summary['decisions'], 'decision')} "
+        f"({summary['novel']:,} novel), {counted(summary['clips'], 'clip')}"
     ]
     if labels := list(summary["labels"].items())[:MAX_NAMES_SHOWN]:
         lines.append("recognised: " + ", ".join(f"{printable(name)} {count}" for name, count in labels))

@@ -83,13 +83,14 @@ def _listen(port: str, settings: ImuSettings, home: Home) -> Finding:
     except (UserError, SensorLost) as error:
         return refused("imu", error, "Check its cable and its power.")
     samples = [sample for read in reads for sample in read.samples]
+    described = imu.description.removeprefix("imu: ")
     if len(samples) < 2:
-        return failed("imu", f"{imu.description}; then it fell silent", "Check its cable and its power.")
+        return failed("imu", f"{described}; then it fell silent", "Check its cable and its power.")
     rate_hz = (len(samples) - 1) / (samples[-1][0] - samples[0][0])
     gravity_g = median(math.hypot(*sample[1:4]) for sample in samples) / STANDARD_GRAVITY
     damaged = sum(read.dropped for read in reads)
     figures = {"rate_hz": rate_hz, "gravity_g": gravity_g, "samples": len(samples), "damaged": damaged}
-    detail = f"{imu.description}; {len(samples)} samples, {damaged} damaged"
+    detail = f"{described}; {len(samples)} samples, {damaged} damaged"
     if not 0.7 < gravity_g < 1.3:
         fix = "At rest it should read 1 g. Hold it still, check --accel-unit, or run: edge-calibrate imu"
         return failed("imu", detail, fix, **figures)

@@ -17,12 +17,12 @@ from owcl.home import CLIP_SUFFIX, Home
 from sensors.clip_file import CLIP_RECORD, ClipInfo
 from sensors.clip_index import OPEN_SUFFIX
 from sensors.inputs import Frame, Tick
+from sensors.mcap_records import MAGIC
 from sensors.recording_format import CONTINUED_RECORD, part_path
 from sensors.recording_reader import CutRecording, Recording, is_own_recording
 from sensors.recording_writer import RecordingWriter
 
 OPEN_RECORDING = "open-recording"
-MCAP_MAGIC = b"\x89MCAP0\r\n"
 
 
 def note_open_recording(home: Home, path: Path) -> None:
@@ -80,8 +80,8 @@ def _repair_noted_recording(note: Path) -> None:
 
 def _is_finished(path: Path) -> bool:
     with path.open("rb") as stream:
-        stream.seek(max(len(MCAP_MAGIC), path.stat().st_size - len(MCAP_MAGIC)))
-        return stream.read() == MCAP_MAGIC
+        stream.seek(max(len(MAGIC), path.stat().st_size - len(MAGIC)))
+        return stream.read() == MAGIC
 
 
 @dataclass

@@ -4,6 +4,7 @@ import errno
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -89,11 +90,11 @@ class Shelf:
                 raise OSError(
                     errno.ENOSPC, f"{limit} is reached, and removing unlabelled clips is not enough"
                 )
-            for clip in trash + _near_duplicates_first(unlabelled):
-                if needed <= 0:
-                    return
+            for clip in chain(trash, _near_duplicates_first(unlabelled)):
                 self._remove(clip, t, limit)
                 needed -= clip.size
+                if needed <= 0:
+                    return
 
     def _shortfalls(self, open_bytes: int) -> dict[str, float]:
         assert self._home
@@ -158,13 +159,14 @@ class Shelf:
         return path is None or Path(path).exists()
 
 
-def _near_duplicates_first(clips: list[StoredClip]) -> list[StoredClip]:
+def _near_duplicates_first(clips: list[StoredClip]) -> Iterator[StoredClip]:
     """The order of removal: those that a newer clip repeats, then the rest, oldest first in each."""
     signed = [clip for clip in clips if clip.info.signature]
     signatures = np.array([clip.info.signature_vector for clip in signed])
     repeated: set[str] = set()
-    for first in range(0, len(signed), COMPARED_AT_ONCE):
+    for first in range(0, len(signed), COMPARED_AT_ONCE):  # the first block usually makes room enough
         block = similarity(signatures[first : first + COMPARED_AT_ONCE], signatures[first:])
-        rows = np.flatnonzero(np.triu(block >= NEAR_DUPLICATE, 1).any(axis=1))
-        repeated.update(signed[first + row].name for row in rows)
-    return sorted(clips, key=lambda clip: (clip.name not in repeated, clip.name))
+        for row in np.flatnonzero(np.triu(block >= NEAR_DUPLICATE, 1).any(axis=1)):
+            repeated.add(signed[first + row].name)
+            yield signed[first + row]
+    yield from (clip for clip in clips if clip.name not in repeated)

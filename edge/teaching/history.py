@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from edge.teaching.labelling import follow_version, set_aside
 from edge.teaching.refit import examples_of, head_note, names_of, refit
-from edge.teaching.report import Report, counted, listed
+from edge.teaching.report import Report
 from edge.teaching.settings import TeachSettings
 from edge.teaching.store import editing_models
+from edge.wording import counted, listed
 from owcl.bundle import MANIFEST, Bundle, Manifest
 from owcl.errors import UserError
 from owcl.formats import parse_stored

@@ -7,10 +7,11 @@ from calibration.prototypes import fit_prototypes
 from edge.settings import RunSettings
 from edge.teaching.labelling import follow_version
 from edge.teaching.refit import examples_of, head_note, names_of, refit
-from edge.teaching.report import Report, counted, listed
+from edge.teaching.report import Report
 from edge.teaching.revision import Syllabus, revise
 from edge.teaching.store import Draft, ModelStore, editing_models
 from edge.teaching.teach import changes_note, problem_notes
+from edge.wording import counted, listed
 from owcl.bundle import Bundle
 from owcl.errors import UserError
 from owcl.examples import bounded

@@ -3,9 +3,8 @@
 from datetime import datetime
 
 from edge.teaching.history import describe_versions
-from edge.teaching.report import counted
 from edge.teaching.revision import Syllabus
-from edge.terminal import printable
+from edge.wording import counted, printable
 from owcl.home import Home
 from owcl.labels import read_marks
 from sensors.clip_index import list_clips

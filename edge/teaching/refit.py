@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from calibration.prototypes import fit_prototypes
-from edge.teaching.report import Report, listed
+from edge.teaching.report import Report
 from edge.teaching.settings import TeachSettings
 from edge.teaching.store import Draft
+from edge.wording import listed
 from owcl.bundle import EXAMPLES, PROTOTYPES, WINDOW_GRAPH, Activity, Arrays, Bundle
 from owcl.errors import UserError
 from owcl.examples import Example, from_arrays, to_arrays

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import Field
 
+from edge.wording import counted
 from owcl.errors import UserError
 from owcl.examples import Example
 from owcl.files import read_limited, write_atomically
@@ -74,13 +75,3 @@ class Report(Settings):
         if (missing := ENOUGH_RECORDINGS - self.activities[name].recordings) > 0:
             return f"record it on {counted(missing, 'more occasion')}"
         return None
-
-
-def counted(count: int, noun: str) -> str:
-    plural = noun[:-1] + "ies" if noun.endswith("y") else noun + "s"
-    return f"{count:,} {noun if count == 1 else plural}"
-
-
-def listed(names: Sequence[str], most: int = 6) -> str:
-    more = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(f"“{name}”" for name in names[:most]) + more

@@ -6,8 +6,9 @@ from edge.settings import RunSettings
 from edge.starter import editing_current
 from edge.teaching.gate import GateRefusal, check_gate
 from edge.teaching.refit import head_note, refit
-from edge.teaching.report import Report, counted, listed
+from edge.teaching.report import Report
 from edge.teaching.revision import Revision, Syllabus, revise
+from edge.wording import counted, listed
 from owcl.errors import UserError
 from owcl.home import Home
 from owcl.labels import read_marks

@@ -8,6 +8,8 @@ import pytest
 
 from edge.saving import recorder
 from edge.saving.repair import note_open_recording, repair_home
+from edge.saving.settings import ClipSettings
+from edge.saving.shelf import Shelf
 from owcl.errors import UserError
 from owcl.home import Home
 from owcl.jpeg import jpeg_size
@@ -107,6 +109,15 @@ def test_the_quota_removes_unlabelled_clips_and_never_labelled_ones(learned, hom
         labelled.name,
         Path(of_type("clip", events)[0]["path"]).stem,
     ]
+
+
+def test_the_quota_takes_a_clip_that_a_newer_one_repeats_before_an_older_one(learned, home):
+    for script in ([("jumping", 8)], [("sweeping", 8)], [("sweeping", 8.4)]):
+        run_session(learned, simulate(script, fps=2.5), home)
+    clips, events = list_clips(home), []
+    settings = ClipSettings(quota_gb=sum(clip.size for clip in clips) / 1e9, free_floor_gb=0)
+    Shelf(home, settings, events.append).make_room(clips[1].size + 1000, 0)
+    assert [Path(event["path"]).stem for event in events] == [clips[1].name, clips[0].name]
 
 
 def test_at_the_free_space_floor_saving_stops_and_recognition_goes_on(learned, home, tmp_path):

@@ -1,6 +1,7 @@
 """A real edge-review, and a real edge-run beside it, over HTTP."""
 
 import json
+import socket
 import stat
 from urllib.parse import urlsplit
 
@@ -8,6 +9,7 @@ import cv2
 import numpy as np
 import pytest
 
+from edge.link import socket_address
 from edge.review.grouping import COMPARED_AT_ONCE, Grouper
 from edge.review.guard import MAX_REQUEST_BYTES
 from edge.review.server import qr_code
@@ -157,6 +159,11 @@ def test_a_live_run_swaps_without_losing_input_survives_a_bad_version_and_obeys_
         whole, versions = home.versions.read_text(), json.loads(home.versions.read_text())
         (home.models / versions["kept"][1]["folder"] / "examples.npz").write_bytes(b"")
         home.versions.write_text(json.dumps(versions | {"current": 2}))
+        for nonsense in (b"[" * 4000, b'{"ask": "record", "label": 5, "seconds": "x"}'):
+            with socket.socket(socket.AF_UNIX) as connection, socket_address(home) as address:
+                connection.connect(address)
+                connection.sendall(nonsense + b"\n")
+                assert connection.recv(1) == b""
         post(client, "record", label="Sweeping", seconds=4)
         run.until("clip", reason="example")
         assert (list_clips(home)[-1].info.label, list_clips(home)[-1].info.duration_s) == ("sweeping", 4.0)

@@ -1,0 +1,50 @@
+"""edge-run on a real file system that is full or read-only, mounted where only the test sees it."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+from edge.events import EventFile
+from edge.status import Status, StatusFile
+from owcl.home import Home
+from tests.commands import BIN, events_of
+
+UNSHARE = "unshare", "--map-root-user", "--mount"
+
+
+@pytest.mark.parametrize(
+    ("mishap", "cause"),
+    [("cat /dev/zero > card/junk", "No space left"), ("mount -o remount,ro card", "Read-only")],
+    ids=["full", "read-only"],
+)
+def test_recognition_goes_on_and_says_that_saving_has_stopped(mishap, cause, learned, outing, tmp_path):
+    (tmp_path / "card").mkdir()
+    mount = "mount -t tmpfs -o size=1m none card"
+    if subprocess.run([*UNSHARE, *mount.split()], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip("needs user namespaces")
+    StatusFile(Home(tmp_path / "home").create()).update(Status(model="the last run's"))
+    (tmp_path / "edge.yaml").write_text("clips: {free_floor_gb: 0}")
+    # Its log cannot be written either.
+    script = f'{mount}; cp -a home card; {mishap}; "$@" 2>/dev/full; cp card/home/run/status.json .'
+    command = BIN / "edge-run", "--camera", outing, "--model", learned.folder, "--home", "card/home"
+    options = "--config", "edge.yaml", "--events", "-", "--duration", "3.6"
+    result = subprocess.run(
+        [*UNSHARE, "sh", "-c", script, "sh", *command, *options], cwd=tmp_path, capture_output=True, text=True
+    )
+    (stopped,) = events_of(result.stdout, "saving")
+    assert stopped["state"] == "stopped" and cause in stopped["detail"]
+    assert events_of(result.stdout, "decision")[-1]["t"] >= 3.6
+    if "space" in cause:
+        assert json.loads((tmp_path / "status.json").read_text())["model"] == learned.version
+
+
+def test_an_event_that_the_disk_cut_short_is_finished_before_the_next(tmp_path, monkeypatch):
+    events, write = EventFile(tmp_path / "events", print), os.write
+    with monkeypatch.context() as nearly_full:
+        nearly_full.setattr(os, "write", lambda descriptor, data: write(descriptor, data[:5]))
+        events({"type": "first"})
+    events({"type": "second"})
+    events.close()
+    assert [event["type"] for event in events_of((tmp_path / "events").read_text())] == ["first", "second"]
