@@ -48,9 +48,8 @@ def infer_unit(times: np.ndarray) -> str | None:
 
 def put_in_order(t: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Strictly increasing times. Wraps are undone; repeated rows and rows with a wild time are left out."""
-    steps = np.diff(t)
-    if len(t) > 1 and not (steps > 2e-6).all():
-        if (steps <= 0).all():
+    if not _is_new(t).all():
+        if (np.diff(t) <= 0).all():
             t, values = t[::-1], values[::-1]
         t, values = _without_repeats(*_sorted(_unwrapped(t), values))
     if t[-1] - t[0] > MAX_SPAN_S:
@@ -84,7 +83,7 @@ def _sorted(t: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _without_repeats(t: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    new_time = np.diff(t, prepend=-np.inf) > 2e-6
+    new_time = _is_new(t)
     new_values = np.diff(values, axis=0, prepend=np.nan).any(axis=1)
     if (new_values & ~new_time).mean() < 0.05:
         return t[new_time], values[new_time]
@@ -96,6 +95,13 @@ def _without_repeats(t: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.
     spans = np.diff(t[starts])
     usual = np.median(spans / counts[:-1])
     periods = np.append(np.minimum(spans / counts[:-1], 2 * usual), usual)
-    spread = t + (np.arange(len(t)) - np.repeat(starts, counts)) * np.repeat(periods, counts)
+    first = np.repeat(starts, counts)
+    spread = t[first] + (np.arange(len(t)) - first) * np.repeat(periods, counts)
     spread[: counts[0]] = t[starts[1]] - periods[0] * np.arange(counts[0], 0, -1)
-    return spread, values
+    apart = _is_new(spread)
+    return spread[apart], values[apart]
+
+
+def _is_new(t: np.ndarray) -> np.ndarray:
+    """Times are later rounded to microseconds, and must differ then too."""
+    return np.diff(t, prepend=-np.inf) > 2e-6

@@ -151,6 +151,13 @@ def test_what_a_file_leaves_out_is_refused_until_it_is_declared(tmp_path):
     np.testing.assert_allclose(replayed(path, gyro_unit="rad/s")[0][:, 4:], np.degrees(GYRO), atol=2e-6)
 
 
+def test_rows_crowded_into_a_few_microseconds_never_share_a_time(tmp_path):
+    t = np.concatenate([T[:20], np.full(10, T[20]), [T[20] + 3e-6], T[31:]])
+    samples, (event,) = replayed(written(tmp_path, a=HEADER + "\n" + rows(t, ACCEL, GYRO)))
+    assert (np.diff(samples[:, 0]) > 0).all()
+    assert len(samples) + event.count == len(t)
+
+
 def test_a_declared_unit_does_not_override_a_stated_one(tmp_path):
     np.testing.assert_allclose(replayed(written(tmp_path, a=CLEAN), gyro_unit="deg/s")[0], TRUE, atol=1e-6)
 
