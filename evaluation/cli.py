@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from learning.imports import lasting_imports
 from learning.options import BackboneOption, CacheOption, ConfigOption, DataArgument, MethodOption, SeedOption
 from owcl.cli import run_command
 from owcl.errors import UserError
@@ -41,9 +42,10 @@ def evaluate(
     cache: CacheOption = None,
 ) -> None:
     """Learn DATA task by task, and measure recognition, forgetting and novelty detection."""
-    from evaluation.evaluate import Plan, evaluate
-    from learning.settings import read_settings
-    from learning.train import check_writable
+    with lasting_imports():
+        from evaluation.evaluate import Plan, evaluate
+        from learning.settings import read_settings
+        from learning.train import check_writable
 
     settings = read_settings(config, {"method": method, "backbone": backbone, "seed": seed}, preset)
     if ablation and settings.method != "mand":

@@ -1,10 +1,12 @@
 """`owcl-export`: a checkpoint to a verified bundle."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
+from learning.imports import lasting_imports
 from owcl.cli import run_command
 from owcl.errors import UserError
 
@@ -38,13 +40,12 @@ def export(
     if out:
         check_free(out)
 
-    from tempfile import TemporaryDirectory
-
-    from export.exporter import draft_bundle
-    from export.starter import starter_deployable
-    from learning.checkpoint import load_checkpoint
-    from learning.datasets import open_data
-    from learning.settings import TrainSettings
+    with lasting_imports():
+        from export.exporter import draft_bundle
+        from export.starter import starter_deployable
+        from learning.checkpoint import load_checkpoint
+        from learning.datasets import open_data
+        from learning.settings import TrainSettings
 
     learner = load_checkpoint(checkpoint) if checkpoint else None
     clips = open_data(data, learner.settings if learner else TrainSettings()) if data else None

@@ -1,15 +1,17 @@
 """The frame encoder: any timm model, with its preprocessing inside."""
 
 import json
+from functools import cache
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
-import timm
 import torch
 from pydantic import Field
 from torch import nn
 
+from learning.imports import lasting_imports
 from owcl.bundle import Encoder
 from owcl.errors import UserError
 from owcl.settings import Settings
@@ -39,7 +41,7 @@ class FrameNetwork(nn.Module):
             self.model, self.recipe = _rebuilt(backbone), backbone
         else:
             self.model, self.recipe = _pretrained(backbone)
-        config = timm.data.resolve_model_data_config(self.model)
+        config = _timm().data.resolve_model_data_config(self.model)
         self.image_px = self.recipe.image_px
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(1, 3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(config["std"]).view(1, 3, 1, 1))
@@ -63,8 +65,16 @@ def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+@cache
+def _timm() -> ModuleType:
+    """It takes as long to import as torch, and a model without a camera never needs it."""
+    with lasting_imports():
+        import timm
+    return timm
+
+
 def _pretrained(backbone: str) -> tuple[nn.Module, Recipe]:
-    folder = Path(backbone).expanduser()
+    timm, folder = _timm(), Path(backbone).expanduser()
     source, name, arguments = backbone.removeprefix("timm/"), backbone, {}
     try:
         if folder.is_dir():
@@ -90,4 +100,4 @@ def _rebuilt(recipe: Recipe) -> nn.Module:
         "num_classes": 0,
         "pretrained_cfg_overlay": size,
     }
-    return timm.create_model(recipe.architecture, **(recipe.arguments | fixed))
+    return _timm().create_model(recipe.architecture, **(recipe.arguments | fixed))

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from learning.imports import lasting_imports
 from learning.options import BackboneOption, CacheOption, ConfigOption, DataArgument, MethodOption, SeedOption
 from owcl.cli import run_command
 
@@ -23,7 +24,8 @@ def train(
     cache: CacheOption = None,
 ) -> None:
     """Learn the activities in DATA, and write a checkpoint for owcl-export. Run it again to resume."""
-    from learning.train import train_task
+    with lasting_imports():
+        from learning.train import train_task
 
     train_task(data, out, old, config, {"method": method, "backbone": backbone, "seed": seed}, cache)
 
