@@ -4,8 +4,6 @@ import onnx
 
 from owcl.errors import UserError
 
-OPSET = 17
-
 ALLOWED = {
     *("Conv", "Gemm", "MatMul", "Einsum", "LSTM", "GRU"),
     *("BatchNormalization", "InstanceNormalization", "LayerNormalization"),

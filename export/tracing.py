@@ -1,7 +1,5 @@
 """A torch network to an ONNX graph with static shapes, and the outputs that the graph must give."""
 
-import io
-import warnings
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -11,7 +9,7 @@ import torch
 from torch import nn
 
 from export.editing import probe, rebuilt, weights_of
-from export.operators import OPSET
+from learning.onnx_form import onnx_form
 from owcl.bundle import Arrays
 from owcl.errors import UserError
 from owcl.runtime.reference import rows_of
@@ -27,26 +25,12 @@ def trace(network: nn.Module, inputs: Arrays, what: str) -> tuple[onnx.ModelProt
     if not all(np.isfinite(rows).all() for rows in outputs.values()):
         raise UserError(f"{what} gives values that are not numbers, so training diverged. Train it again.")
 
-    stream = io.BytesIO()
-    torch._C._jit_set_onnx_log_output_stream("stderr")  # a failure prints the whole graph
-    with warnings.catch_warnings(), torch.no_grad():
-        # They warn that shapes become constants, which is what is wanted.
-        warnings.simplefilter("ignore")
-        try:
-            # This exporter keeps LSTM and LayerNormalization whole at opset 17, and takes under a second.
-            torch.onnx.export(
-                named,
-                examples[0],
-                stream,  # type: ignore[arg-type]
-                input_names=list(inputs),
-                output_names=list(outputs),
-                opset_version=OPSET,
-                dynamo=False,
-            )
-        except RuntimeError as error:
-            cause = str(error).splitlines()[0]
-            raise UserError(f"{what} has no ONNX form ({cause}). Train with another --backbone.") from None
-    model = _folded(onnx.load_from_string(stream.getvalue()), rows_of(inputs)[0])
+    try:
+        graph = onnx_form(named, examples[0], list(inputs), list(outputs))
+    except RuntimeError as error:
+        cause = str(error).splitlines()[0]
+        raise UserError(f"{what} has no ONNX form ({cause}). Train with another --backbone.") from None
+    model = _folded(onnx.load_from_string(graph), rows_of(inputs)[0])
     for output in model.graph.output:
         shape = outputs[output.name].shape[1:]
         output.CopyFrom(onnx.helper.make_tensor_value_info(output.name, onnx.TensorProto.FLOAT, shape))

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from learning.backbone import best_device
 from learning.datasets import DataSet
-from learning.embedding_cache import cached_embed
+from learning.embedding import frozen_embed
 from learning.learner import Learner
 from learning.progress import with_progress
 from learning.samples import Clip, Sample, Spool
@@ -17,6 +16,7 @@ from owcl.cli import log
 from owcl.encoding import Embed, EncodedFrame, encode_frame, encode_window
 from owcl.errors import UserError
 from owcl.examples import Example
+from owcl.sensor_faults import imu_fault
 from sensors.clip_folder import LabelledClip
 from sensors.home_clips import HomeClip
 from sensors.inputs import Input, SensorEvent
@@ -44,8 +44,7 @@ class _Reader:
         # A backbone that learns embeds the images itself, later.
         self._embed: Embed = lambda image: np.zeros(1, np.float32)
         if (network := learner.frame_network) and not learner.tunes_backbone:
-            network.to(best_device())
-            self._embed = cached_embed(network, cache) if cache else network.embed
+            self._embed = frozen_embed(network, cache)
 
     def read(self, entry: LabelledClip) -> Clip | None:
         clip = self._spool.write(self._samples(entry), entry)
@@ -83,4 +82,5 @@ class _Reader:
 
 
 def _checksum(jpegs: Sequence[bytes], imu: np.ndarray | None) -> int:
-    return zlib.crc32(b"".join(jpegs) if imu is None else imu.round(2).tobytes())
+    """A stuck IMU reads the same in every clip, so then the frames must tell them apart."""
+    return zlib.crc32(b"".join(jpegs) if imu is None or imu_fault(imu) else imu.round(2).tobytes())
