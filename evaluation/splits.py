@@ -49,9 +49,15 @@ def splits_of(
         training = [clip for clip in clips if clip.fold != fold]
         if untaught := set(labels) - {clip.label for clip in training}:
             raise UserError(f"every clip of '{min(untaught)}' is in fold {fold}. Put some in another fold.")
+        test = [clip for clip in clips if clip.fold == fold]
+        if shared := {clip.group for clip in test} & {clip.group for clip in training}:
+            raise UserError(
+                f"the group '{min(shared)}' is in fold {fold} and in another, so it would be both learned "
+                "and tested. In index.csv, give each group one fold, or remove one of those two columns."
+            )
         seed = ORDER_SEED + (int(fold) if fold.isdecimal() and len(fold) < 9 else place)
         order = class_order or [labels[at] for at in np.random.RandomState(seed).permutation(len(labels))]
-        splits.append(Split(fold, training, [clip for clip in clips if clip.fold == fold], order))
+        splits.append(Split(fold, training, test, order))
     return splits
 
 

@@ -43,11 +43,17 @@ class Survey:
 
 
 def open_data(folder: Path, settings: TrainSettings, known: Sequence[str] = ()) -> DataSet:
-    """A label that differs from a `known` name or an earlier label only in case takes that spelling."""
+    """A label that differs from a `known` name or an earlier label only in case takes that spelling.
+
+    Folds are in lower case, since `test` and `val` have a meaning.
+    """
     data = _open_layout(folder, settings, known)
     spellings = {name.casefold(): name for name in known}
-    names = ((clip, activity_name(clip.label)) for clip in data.clips)
-    clips = [replace(clip, label=spellings.setdefault(name.casefold(), name)) for clip, name in names]
+    clips = []
+    for clip in data.clips:
+        name = activity_name(clip.label)
+        label = spellings.setdefault(name.casefold(), name)
+        clips.append(replace(clip, label=label, fold=clip.fold and clip.fold.casefold()))
     return replace(data, clips=clips)
 
 

@@ -75,6 +75,12 @@ def test_an_activity_of_one_recording_cannot_be_evaluated(experiment):
         splits_of([replace(clip, group="me", fold=None) for clip in experiment.splits[0].test])
 
 
+def test_a_group_in_two_folds_is_refused(experiment):
+    clips = [replace(c, group="me", fold=str(at % 2)) for at, c in enumerate(experiment.splits[0].test)]
+    with pytest.raises(UserError, match="'me' is in fold 0 and in another"):
+        splits_of(clips)
+
+
 def test_the_command_writes_a_table_json_and_a_self_contained_report(tmp_path):
     data = clip_folder(tmp_path / "<b>data", ACTIVITIES[:4], clips=2, camera=False)
     (data / "nod").rename(data / "<script>$x_$ 走")
