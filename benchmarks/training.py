@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.processes import BIN
 from learning.batches import Batches
 from learning.datasets import open_data
 from learning.loop import run_epochs
@@ -16,6 +15,7 @@ from learning.methods import Blank
 from learning.reading import read_clips
 from learning.settings import TrainSettings
 from sensors.simulator.wearer import Wearer
+from tests.commands import BIN
 
 ACTIVITIES = ("walking", "reading", "cycling")
 CLIP_S = 20

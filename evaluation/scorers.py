@@ -4,14 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from owcl.moas import MAIN, Logits, Moas, energy
+from owcl.moas import MAIN, Logits, Moas, energy, main_logits
 
 OWN = "moas"  # what the wearable uses
-
-
-def main_logits(logits: Logits) -> np.ndarray:
-    """A trained model has no main logits for a clip that lacks a sensor, and goes by the modalities' sum."""
-    return logits[MAIN] if MAIN in logits else np.sum(list(logits.values()), axis=0)
 
 
 def log_probabilities(logits: Logits) -> np.ndarray:

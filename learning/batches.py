@@ -1,7 +1,7 @@
 """From stored windows to the tensors of one step."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from learning.augmentation import random_segments
+from learning.augmentation import random_crops, random_segments
 from learning.learner import Learner
 from learning.network import Tensors, segment_rows
 from learning.samples import Clip, Sample
@@ -30,6 +30,16 @@ class Batch:
     present: Tensors  # [n] for each logit's name: whether the row has the sensors behind it
     labels: Tensor  # [n]; -1 for an activity that is not known
     clips: Tensor  # [n], each row's place in the list of clips
+
+    def embedded(self, backbone: Callable[[Tensor], Tensor] | None) -> Tensor | None:
+        """`embeddings`, with the backbone's in the rows that have images."""
+        if backbone is None or self.embeddings is None or self.images is None:
+            return self.embeddings
+        fresh = backbone(self.images.flatten(0, 1)).float().unflatten(0, self.images.shape[:2])
+        return self.embeddings.index_put((self.has_images,), fresh)
+
+    def cropped(self) -> "Batch":
+        return self if self.images is None else replace(self, images=random_crops(self.images))
 
 
 class Batches:

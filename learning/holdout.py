@@ -15,7 +15,8 @@ MAX_WINDOWS_PER_ACTIVITY = 24
 class Split:
     training: list[Clip] = field(default_factory=list)
     held_out: list[Clip] = field(default_factory=list)
-    by_group: bool = True  # False if any activity had too few groups to give one up
+    # The name of each held-out clip whose group is trained on -> how many clips of its activity are.
+    familiar: dict[str, int] = field(default_factory=dict)
 
 
 def hold_out(clips: Sequence[Clip], share: float, window_frames: int) -> Split:
@@ -23,7 +24,6 @@ def hold_out(clips: Sequence[Clip], share: float, window_frames: int) -> Split:
     split = Split()
     for own in by_label(clips).values():
         enough_groups = len({clip.group for clip in own}) >= MIN_PARTS
-        split.by_group &= enough_groups and share > 0
         if share == 0:
             training, held_out = own, []
         elif enough_groups or len(own) >= MIN_PARTS:
@@ -37,8 +37,16 @@ def hold_out(clips: Sequence[Clip], share: float, window_frames: int) -> Split:
             pairs = [_cut_in_time(clip, share, window_frames) for clip in own]
             training, held_out = [start for start, _ in pairs], [end for _, end in pairs if len(end)]
         split.training += training
-        split.held_out += thinned(held_out, MAX_WINDOWS_PER_ACTIVITY)
+        split.held_out += held_out
+        if not enough_groups:
+            split.familiar |= {clip.name: len(training) for clip in held_out}
     return split
+
+
+def as_familiar(trained: Sequence[Clip]) -> dict[str, int]:
+    """`Split.familiar`, for trained clips that must stand in for held-out ones."""
+    names = ({clip.name for clip in own} for own in by_label(trained).values())
+    return {name: len(own) for own in names for name in own}
 
 
 def by_label(clips: Sequence[Clip]) -> dict[str, list[Clip]]:

@@ -80,6 +80,9 @@ class TrainSettings(Settings):
     moas: MoasSettings = MoasSettings()
     uestc: UestcSettings = UestcSettings()
 
+    def with_training(self, **changes: object) -> "TrainSettings":
+        return self.model_copy(update={"training": self.training.model_copy(update=changes)})
+
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
@@ -123,6 +126,8 @@ def read_settings(config: Path | None, flags: Mapping[str, Any], preset: str | N
 def continued(inherited: TrainSettings, given: TrainSettings) -> TrainSettings:
     """The settings for a checkpoint's next task."""
     settings = overridden(inherited.model_dump(), given)
+    if settings.training.tune_backbone is None:  # the first task has decided it
+        settings = settings.with_training(tune_backbone=inherited.training.tune_backbone)
     for key in FIXED_BY_CHECKPOINT:
         if (kept := attrgetter(key)(inherited)) != attrgetter(key)(settings):
             raise UserError(

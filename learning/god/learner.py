@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from learning.augmentation import random_crops
 from learning.backbone import FrameNetwork
 from learning.batches import Batch, Batches
 from learning.deployable import Deployable
@@ -133,18 +132,18 @@ class God(TrainedLearner):
         self.network.observe({name: torch.cat(x) for name, x in rows.items()}, len(self.card.tasks[-1]))
 
     def _training_embeddings(self, batch: Batch) -> Tensor | None:
-        if not self.adapted or batch.images is None:
+        if not self.adapted:
             return batch.embeddings
         adapts = self.network.training and self._adapts()
         if adapts and len(self.card.tasks) == 1:  # later, new crops would rerun the frozen blocks
-            batch = replace(batch, images=random_crops(batch.images))
+            batch = batch.cropped()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self._mixes_precision()):
-            return _embeddings(batch, self.adapted.learning if adapts else partial(self.adapted, task=-1))
+            return batch.embedded(self.adapted.learning if adapts else partial(self.adapted, task=-1))
 
     def _routed(self, batch: Batch, sensors: Sensors) -> Logits:
         def logits(task: int | None) -> Logits:
             assert self.adapted
-            embeddings = _embeddings(batch, partial(self.adapted, task=task))
+            embeddings = batch.embedded(partial(self.adapted, task=task))
             tasks = EVERY_TASK if task is None else slice(task, task + 1)
             found = self.network.classify(self.network.encode(embeddings, batch.segments), tasks)
             return self._of_sensors(_on_cpu(found), _on_cpu(batch.present), sensors)[0]
@@ -154,13 +153,6 @@ class God(TrainedLearner):
         if settings.mode == "all":
             return all_logits(logits, sizes)
         return refined_logits(logits, sizes, settings.top_k, lowest=-1 / settings.temperature)
-
-
-def _embeddings(batch: Batch, encode: Callable[[Tensor], Tensor]) -> Tensor | None:
-    if batch.embeddings is None or batch.images is None:
-        return batch.embeddings
-    fresh = encode(batch.images.flatten(0, 1)).float().unflatten(0, batch.images.shape[:2])
-    return batch.embeddings.index_put((batch.has_images,), fresh)
 
 
 def _on_cpu(tensors: Tensors) -> Tensors:

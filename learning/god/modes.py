@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from owcl.moas import MAIN, Logits
+from owcl.moas import Logits, main_logits
 
 # One task's logits under its own adapter, or for None every task's under the EMA adapter.
 Pass = Callable[[int | None], Logits]
@@ -19,8 +19,7 @@ def refined_logits(run: Pass, task_sizes: Sequence[int], top_k: int, lowest: flo
     """For each window, only the tasks of its `top_k` coarse classes answer. The others get `lowest`."""
     coarse = run(None)
     task_of = np.repeat(np.arange(len(task_sizes)), task_sizes)
-    votes = coarse[MAIN] if MAIN in coarse else np.sum(list(coarse.values()), axis=0)
-    chosen = task_of[np.argsort(-votes, axis=1, kind="stable")[:, :top_k]]
+    chosen = task_of[np.argsort(-main_logits(coarse), axis=1, kind="stable")[:, :top_k]]
     refined = {name: np.full_like(logits, lowest) for name, logits in coarse.items()}
     for task in np.unique(chosen).tolist():
         windows = (chosen == task).any(axis=1)

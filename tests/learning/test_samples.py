@@ -7,7 +7,7 @@ import pytest
 
 from learning.augmentation import random_segments
 from learning.buffer import herded
-from learning.holdout import MAX_WINDOWS_PER_ACTIVITY, hold_out
+from learning.holdout import hold_out
 from learning.samples import Sample, Spool
 from owcl.examples import Example
 from owcl.window import EncodedWindow
@@ -53,15 +53,14 @@ def test_whole_people_are_held_out_and_the_same_ones_for_every_activity():
     ]
     split = hold_out(clips, 0.125, 8)
     (held,) = {clip.group for clip in split.held_out}
-    assert split.by_group and len(split.training) == 28
+    assert not split.familiar and len(split.training) == 28
     assert held not in {clip.group for clip in split.training}
-    assert sum(map(len, split.held_out)) <= 2 * MAX_WINDOWS_PER_ACTIVITY
 
 
 def test_a_single_recording_gives_up_a_block_that_shares_no_input_with_the_rest():
     split = hold_out([Spool().write(samples_of("x", 60))], 0.125, 8)
     (trained,), (held,) = split.training, split.held_out
-    assert not split.by_group
+    assert split.familiar == {"x": 1}
     assert held[0].example.t - trained[-1].example.t == pytest.approx(3.2)
 
 

@@ -1,14 +1,15 @@
 import shutil
 import time
 
-import numpy as np
 import pytest
 import torch
 
 from learning import reading
 from learning.checkpoint import load_checkpoint
+from learning.train import train_task
 from owcl.errors import UserError
 from owcl.lessons import LESSONS
+from sensors.imu_csv import HEADER
 from tests import commands
 from tests.learning.runs import accuracy, clips_of, train
 from tests.tiny_models import clip_folder
@@ -166,10 +167,26 @@ def test_a_home_is_learned_as_a_new_task(first_task, small_cnn, starter, tmp_pat
         train(home, tmp_path / "3.pt", tmp_path / "2.pt")
 
 
-def test_the_cache_changes_no_embedding(first_task, small_cnn, tmp_path, monkeypatch):
-    learner = train(first_task, tmp_path / "a.pt", backbone=small_cnn)
-    data = reading.DataSet(first_task, [clips_of(first_task, learner)[0].source])
-    (plain,), _ = reading.read_clips(data, learner), reading.read_clips(data, learner, tmp_path / "cache")
-    monkeypatch.setattr(learner.frame_network, "embed", None)
-    (cached,) = reading.read_clips(data, learner, tmp_path / "cache")
-    np.testing.assert_array_equal(cached[0].example.window.embeddings, plain[0].example.window.embeddings)
+def test_from_takes_a_file_that_leaves_tuning_the_backbone_open(tmp_path):
+    (config := tmp_path / "a.yaml").write_text("method: er\ntraining: {epochs: 1, tune_backbone: null}")
+    out = tmp_path / "a.pt"
+    for label, old in ("nod", None), ("run", out):
+        train_task(clip_folder(tmp_path / label, [label], 1, camera=False), out, old, config, {}, None)
+    assert load_checkpoint(out).names == ["nod", "run"]
+
+
+def test_a_fold_named_test_is_left_out_however_it_is_typed(tmp_path):
+    data = clip_folder(tmp_path / "data", ["nod"], 2, camera=False)
+    (data / "index.csv").write_text("clip,fold\nnod/nod0,Train\nnod/nod1,Test")
+    assert {example.group for example in train(data, tmp_path / "a.pt").examples} == {"nod/nod0"}
+
+
+def test_clips_of_one_name_with_a_stuck_imu_do_not_replace_each_other(small_cnn, tmp_path):
+    out = tmp_path / "a.pt"
+    for label, old in ("nod", None), ("run", out):
+        folder = clip_folder(tmp_path / label, [label], 1, imu=False) / label
+        (folder / f"{label}0.mp4").rename(folder / "take.mp4")
+        rows = (f"{row / 50},0,0,9.81,0,0,0" for row in range(160))
+        (folder / "take.csv").write_text("\n".join([HEADER, *rows]))
+        learner = train(folder.parent, out, old, backbone=small_cnn)
+    assert {example.label for example in learner.examples} == {"nod", "run"}

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from evaluation.cli import evaluate
+from tests.learning.deployed import assert_same_decisions, exported
 from tests.learning.runs import accuracy, clips_of, train
-from tests.learning.test_deployed import assert_same_decisions, exported
 from tests.sensors.test_image_folder import image_folder
 from tests.tiny_models import ACTIVITIES, clip_folder
 
