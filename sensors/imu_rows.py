@@ -13,11 +13,18 @@ import numpy as np
 from owcl.errors import UserError
 from sensors.imu.columns import COLUMNS_EXAMPLE, Columns, declared_columns, find_columns
 from sensors.imu.names import read_label
-from sensors.table import MAX_LINES_ABOVE_HEADER, decimal_mark, find_row, not_utf8, parse_number, split_cells
+from sensors.table import (
+    MAX_LINES_ABOVE_HEADER,
+    decimal_mark,
+    find_row,
+    line_blocks,
+    not_utf8,
+    parse_number,
+    split_cells,
+)
 from sensors.timestamps import time_of_day
 
 MAX_LOG_BYTES = 1 << 30
-_BLOCK_CHARACTERS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,7 @@ def read_rows(path: Path, declared: str | None) -> Rows:
     if path.stat().st_size > MAX_LOG_BYTES:
         raise UserError(f"{path} is larger than the limit of {MAX_LOG_BYTES:,} bytes. Split it.")
     with path.open(encoding="utf-8-sig", errors="replace") as stream:
-        blocks = iter(lambda: stream.readlines(_BLOCK_CHARACTERS), [])
+        blocks = line_blocks(stream)
         head = next(blocks, [])
         reader = _RowReader(path, head, declared)
         parts = list(reader.read(itertools.chain([head[reader.first_row :]], blocks)))

@@ -3,14 +3,16 @@
 import csv
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import IO
 
 from owcl.errors import UserError
 
 MAX_LINES_ABOVE_HEADER = 200
 MAX_LINE_CHARACTERS = 16_384
 
+_BLOCK_CHARACTERS = 1 << 20
 _SEPARATORS = ",;\t| "
 _WORDS = re.compile(r'"[^"]*"|[^\s(\["]+(?:\s*[(\[][^)\]]{0,20}[)\]])?')
 _TIDY = str.maketrans({"\u2212": "-", "\u2013": "-"} | dict.fromkeys(" \xa0\u202f\u2009'\u2019\"="))
@@ -18,6 +20,15 @@ _GROUPED = {
     ",": re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?"),
     ".": re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?"),
 }
+
+
+def line_blocks(stream: IO[str]) -> Iterator[list[str]]:
+    """No endless line is held whole: a logger that reserves its file leaves one of zeros."""
+    while text := stream.read(_BLOCK_CHARACTERS):
+        text += (rest := stream.readline(MAX_LINE_CHARACTERS))
+        while rest and not rest.endswith("\n"):
+            rest = stream.readline(_BLOCK_CHARACTERS)
+        yield text.removesuffix("\n").split("\n")
 
 
 def split_cells(line: str, separator: str) -> list[str]:

@@ -1,5 +1,6 @@
 import json
 import struct
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -156,6 +157,19 @@ def test_rows_crowded_into_a_few_microseconds_never_share_a_time(tmp_path):
     samples, (event,) = replayed(written(tmp_path, a=HEADER + "\n" + rows(t, ACCEL, GYRO)))
     assert (np.diff(samples[:, 0]) > 0).all()
     assert len(samples) + event.count == len(t)
+
+
+def test_a_line_of_zeros_is_one_bad_row_and_is_not_held_in_memory(tmp_path):
+    lines = CLEAN.splitlines(keepends=True)
+    path = written(tmp_path, a="".join([*lines[:30], "\0" * (32 << 20), "\n", *lines[30:]]))
+    tracemalloc.start()
+    try:
+        samples, (event,) = replayed(path)
+        assert tracemalloc.get_traced_memory()[1] < 16 << 20
+    finally:
+        tracemalloc.stop()
+    np.testing.assert_allclose(samples, TRUE, atol=1e-6)
+    assert (event.count, "line 31" in event.detail) == (1, True)
 
 
 def test_a_declared_unit_does_not_override_a_stated_one(tmp_path):
