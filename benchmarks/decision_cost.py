@@ -127,6 +127,7 @@ def main(bundle: Path) -> None:
             lambda: recogniser.embed(decode_square(jpegs[0], side_px)), PER_ROUND
         ),
         "a decision, camera with no JPEG": lambda: loop(raw_fps, lambda i: compress(pictures[i % count])),
+        "the same with `compressed_fps: 2.5`": lambda: loop(2.5, lambda i: compress(pictures[i % count])),
         "a decision that re-encodes its window": lambda: loop(
             workload.FPS, lambda i: jpegs[i % count], forgetful
         ),
