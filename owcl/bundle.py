@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
-from numpy.lib.npyio import NpzFile
 from pydantic import Field
 
 from owcl.errors import UserError
@@ -109,10 +108,11 @@ class Bundle:
 
     def arrays(self, name: str) -> dict[str, np.ndarray]:
         try:
-            with NpzFile(self.path(name), allow_pickle=False) as archive:
-                if sum(member.file_size for member in archive.zip.infolist()) > MAX_ARRAYS_BYTES:
+            with ZipFile(self.path(name)) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_ARRAYS_BYTES:
                     raise ValueError(f"it unpacks to more than the limit of {MAX_ARRAYS_BYTES:,} bytes")
-                return dict(archive)
+            with np.load(self.path(name), allow_pickle=False) as arrays:
+                return dict(arrays)
         except (BadZipFile, ValueError, EOFError, MemoryError) as error:
             raise self.damaged(f"{name} cannot be read ({error})") from None
 

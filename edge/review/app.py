@@ -10,6 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import FiniteFloat
 
 from edge import link
+from edge.review.bodies import Forget, Pause, Record, Teach, Use
 from edge.review.catalogue import Catalogue, Json
 from edge.review.clip_routes import clip_routes
 from edge.review.media import picture_url
@@ -22,28 +23,11 @@ from owcl.errors import UserError
 from owcl.files import sync, write_atomically
 from owcl.home import Home
 from owcl.names import activity_name
-from owcl.settings import Settings
 from owcl.versions import read_versions
 
 PAGE = Path(__file__).with_name("page")
 STOPPED: Json = {"running": False}
 NOT_RUNNING: Json = {"refused": "edge-run is not running in this home. Start it first."}
-
-
-class Pause(Settings):
-    paused: bool
-
-
-class Teach(Settings):
-    force: bool = False
-
-
-class Use(Settings):
-    version: int
-
-
-class Forget(Settings):
-    name: str
 
 
 def make_app(home: Home, settings: RunSettings) -> FastAPI:
@@ -75,7 +59,7 @@ def make_app(home: Home, settings: RunSettings) -> FastAPI:
         return {"paused": request.paused}
 
     @app.post("/api/record")
-    def record(request: link.Record) -> Json:
+    def record(request: Record) -> Json:
         label = spelled(home, request.label)
         if home.pause_marker.exists():
             raise UserError("saving is paused. Resume it first.")

@@ -4,16 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse, Response, StreamingResponse
-from pydantic import Field
 
 from edge.review import media
+from edge.review.bodies import Label, Selection, Trash, Trim, Undo
 from edge.review.catalogue import Catalogue, Json, View
 from edge.teaching.labelling import change_marks, empty_trash, label_clips
 from owcl.errors import UserError
 from owcl.home import Home
-from owcl.labels import Mark, Marks, editing_marks
+from owcl.labels import Mark, editing_marks
 from owcl.names import activity_name
-from owcl.settings import Settings
 from sensors.clip_file import THUMBNAIL, read_attachment
 from sensors.clip_index import StoredClip
 from sensors.recording_reader import Recording
@@ -24,27 +23,6 @@ NO_PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 60"><path fill="none" stroke="#8b95a5" '
     'stroke-width="2" stroke-linejoin="round" d="M12 30h12l5-12 7 24 7-20 5 12 4-4h16"/></svg>'
 )
-
-
-class Selection(Settings):
-    clips: list[str] = Field(min_length=1)
-
-
-class Label(Selection):
-    label: str | None  # None takes the label off
-
-
-class Trash(Selection):
-    trashed: bool
-
-
-class Trim(Settings):
-    clip: str
-    span: tuple[float, float]
-
-
-class Undo(Settings):
-    marks: Marks
 
 
 def clip_routes(home: Home, catalogue: Catalogue) -> APIRouter:

@@ -8,8 +8,9 @@ from edge.teaching.report import Report
 from edge.teaching.settings import TeachSettings
 from edge.teaching.store import editing_models
 from edge.wording import counted, listed
-from owcl.bundle import MANIFEST, Bundle, Manifest
+from owcl.bundle import MANIFEST, MAX_MANIFEST_BYTES, Bundle, Manifest
 from owcl.errors import UserError
+from owcl.files import read_limited
 from owcl.formats import parse_stored
 from owcl.home import Home
 from owcl.lessons import Lessons, lessons_of
@@ -51,7 +52,7 @@ def describe_versions(home: Home) -> list[VersionSummary]:
         )
         path = home.models / version.folder / MANIFEST
         try:  # not as a Bundle, which would hash every file of every version
-            manifest = parse_stored(Manifest, "bundle", path.read_bytes(), path)
+            manifest = parse_stored(Manifest, "bundle", read_limited(path, MAX_MANIFEST_BYTES), path)
             report = reports[version.number] = Report.load(path.parent)
         except (UserError, FileNotFoundError):
             continue

@@ -1,6 +1,7 @@
 """A real edge-review, and a real edge-run beside it, over HTTP."""
 
 import json
+import re
 import socket
 import stat
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 
 from edge.link import socket_address
+from edge.review.bodies import MAX_CLIPS
 from edge.review.grouping import COMPARED_AT_ONCE, Grouper
 from edge.review.guard import MAX_REQUEST_BYTES
 from edge.review.server import qr_code
@@ -118,6 +120,10 @@ def test_by_default_it_is_on_loopback_and_limits_requests(served):
     assert client.base_url.host == "127.0.0.1"
     assert "default-src 'self'" in client.get("").headers["content-security-policy"]
     assert client.post("api/label", json={"label": "x" * MAX_REQUEST_BYTES}).status_code == 413
+    for faulty in ({"clips": [1] * (MAX_CLIPS + 1)}, dict.fromkeys(range(1000))):
+        assert re.search(
+            "at most 100000|001 faults", client.post("api/describe", json=faulty).json()["error"]
+        )
     assert "another --port" in refusal("edge-review", "--home", home.folder, "--port", client.base_url.port)
 
 
