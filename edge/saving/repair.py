@@ -102,14 +102,14 @@ def _copy_readable(path: Path) -> _Copy:
             for item in recording.contents():
                 if isinstance(item, Metadata):
                     if item.name == CLIP_RECORD:
-                        copy.clip = parse_stored(ClipInfo, "recording", item.metadata["json"], path)
+                        copy.clip = parse_stored(ClipInfo, "recording", item.metadata.get("json", ""), path)
                 elif isinstance(item, dict):
                     copy.writer.write((), [item])
                 else:
                     copy.writer.write([item])
                     copy.still = item if isinstance(item, Frame) else copy.still
                     copy.end = item.t if isinstance(item, Tick) else copy.end
-    except OSError:  # a half-made copy must not keep the disk full
+    except (OSError, UserError):  # a half-made copy must not keep the disk full
         copy.writer.abandon()
         draft.unlink()
         raise

@@ -51,7 +51,10 @@ class Saver:
         self._each_sink(lambda sink: sink.finish())
 
     def _is_paused(self) -> bool:
-        paused = bool(self._pause_marker and self._pause_marker.exists())
+        try:
+            paused = bool(self._pause_marker and self._pause_marker.exists())
+        except OSError:  # a failing card must neither end the pause nor the run
+            return self.paused
         if paused != self.paused:
             self.paused = paused
             self._each_sink(lambda sink: sink.finish() if sink is self.clipper else sink.flush())

@@ -3,7 +3,7 @@
 import errno
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
 
@@ -36,7 +36,8 @@ class Shelf:
         self._budget = ClipBudget(settings.per_hour)
         self._clips: dict[str, StoredClip] = {}  # by digest, oldest first
         self._left_open_bytes = 0
-        self._reload()
+        with suppress(OSError):  # the run must start; saving will report it
+            self._reload()
         with self._removable() as (_, unlabelled):
             for clip in unlabelled:
                 if (signature := clip.info.signature_vector) is not None:
@@ -141,7 +142,7 @@ class Shelf:
             try:
                 marks = read_marks(self._home) if self._home else {}
                 marked = [(clip, clip.mark(marks)) for clip in self._clips.values()]
-            except UserError as error:
+            except (UserError, OSError) as error:
                 log.warning("no clip is removed while the labels cannot be read: %s", error)
                 marked = []
             trash = [clip for clip, mark in marked if mark.state == "trashed"]

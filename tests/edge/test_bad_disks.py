@@ -1,8 +1,10 @@
 """edge-run on a real file system that is full or read-only, mounted where only the test sees it."""
 
+import errno
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -10,6 +12,7 @@ from edge.events import EventFile
 from edge.status import Status, StatusFile
 from owcl.home import Home
 from tests.commands import BIN, events_of
+from tests.edge.running import of_type, run_session, simulate
 
 UNSHARE = "unshare", "--map-root-user", "--mount"
 
@@ -48,3 +51,21 @@ def test_an_event_that_the_disk_cut_short_is_finished_before_the_next(tmp_path, 
     events({"type": "second"})
     events.close()
     assert [event["type"] for event in events_of((tmp_path / "events").read_text())] == ["first", "second"]
+
+
+def test_a_card_that_cannot_even_be_read_stops_only_the_saving(learned, tmp_path, monkeypatch):
+    home = Home(tmp_path / "home").create()
+
+    def failing(function):
+        def call(path, *arguments, **options):
+            if Path(path) in (home.clips, home.pause_marker):
+                raise OSError(errno.EIO, "Input/output error")
+            return function(path, *arguments, **options)
+
+        return call
+
+    monkeypatch.setattr(os, "listdir", failing(os.listdir))
+    monkeypatch.setattr(Path, "exists", failing(Path.exists))
+    events = run_session(learned, simulate([("sweeping", 6)]), home, live=True)
+    assert [event["detail"] for event in of_type("saving", events)] == ["Input/output error"]
+    assert of_type("decision", events)[-1]["t"] == 6

@@ -13,7 +13,7 @@ from edge.saving.shelf import Shelf
 from owcl.errors import UserError
 from owcl.home import Home
 from owcl.jpeg import jpeg_size
-from sensors.clip_file import THUMBNAIL, read_attachment, read_clip_info, read_windows
+from sensors.clip_file import CLIP_RECORD, THUMBNAIL, read_attachment, read_clip_info, read_windows
 from sensors.clip_index import list_clips
 from sensors.inputs import Frame, ImuSamples
 from sensors.recording_reader import Recording
@@ -205,7 +205,10 @@ def test_one_file_that_cannot_be_repaired_holds_up_no_other(learned, home, tmp_p
     (clip,) = home.clips.iterdir()
     cut = clip.rename(home.clips / "0000002.open").read_bytes()[:-9]
     (home.clips / "0000001.open").write_bytes(cut.replace(b'"format_version":1', b'"format_version":9'))
+    before, record, after = cut.partition(CLIP_RECORD.encode())
+    (home.clips / "0000000.open").write_bytes(before + record + after.replace(b"json", b"jsom", 1))
     repair_home(home)
+    assert not list(home.clips.glob(".*"))
     assert "recording format 9" in caplog.text
     assert [clip.name[:7] for clip in list_clips(home)] == ["0000002"]
     assert all(list(Recording(path)) for path in recordings)
