@@ -19,7 +19,7 @@ import numpy as np
 import typer
 
 from benchmarks import workload
-from benchmarks.processes import open_live_page, resident_mb
+from benchmarks.processes import cpu_s, open_live_page, resident_mb
 from owcl.bundle import Bundle
 from owcl.home import Home
 from owcl.recogniser import Recogniser
@@ -42,12 +42,6 @@ def bare_encoder_s(recogniser: Recogniser) -> float:
         recogniser.embed(image)
         times.append(time.thread_time() - started)
     return float(np.median(times))
-
-
-def cpu_s(pid: int) -> float:
-    return (
-        sum(int(path.read_text().split()[0]) for path in Path(f"/proc/{pid}/task").glob("*/schedstat")) / 1e9
-    )
 
 
 def measure(bundle: Path, camera: str, busy: bool, seconds: float, folder: Path) -> tuple[float, dict, float]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 
-from tests.commands import BIN, reviewing, run  # noqa: F401
+from tests.commands import reviewing, run
 
 LIVE_PAGE_POLL_S = 0.4
 
@@ -21,6 +21,11 @@ def command(name: str, *arguments: object) -> str:
 def resident_mb(pid: int, peak: bool = False) -> float:
     status = Path(f"/proc/{pid}/status").read_text()
     return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) * 1024 / 1e6
+
+
+def cpu_s(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(path.read_text().split()[0]) for path in threads) / 1e9
 
 
 def open_descriptors(pid: int) -> int:

@@ -2,7 +2,7 @@
 
 python -m benchmarks.review [--clips N]
 
-The clips are real files with a simulated thumbnail and no other content, which listing never reads.
+The listed clips are real files with a simulated thumbnail and no other content, which listing never reads.
 """
 
 import shutil
@@ -14,12 +14,12 @@ import numpy as np
 import typer
 from playwright.sync_api import Browser, sync_playwright
 
-from benchmarks.live_cost import cpu_s
-from benchmarks.processes import resident_mb
+from benchmarks.processes import cpu_s, resident_mb
 from edge.saving.open_clip import finish_clip
 from owcl.home import Home
 from owcl.labels import Mark, editing_marks
 from sensors.clip_file import ClipInfo, pack_signature
+from sensors.inputs import Frame, ImuSamples
 from sensors.recording_format import RecordingInfo
 from sensors.recording_writer import RecordingWriter
 from sensors.simulator.wearer import Wearer
@@ -29,6 +29,7 @@ KINDS = 2000  # of activity, so that there are about this many groups
 SIGNATURE_SIZE = 128
 LABELLED_SHARE = 0.2
 VISITS = 5
+CLIP_LENGTHS_S = (12, 120)
 TAB_START_S = 2  # a new tab's own start-up is not the page's cost
 PICTURES_SHOWN = """() => {
   const seen = [...document.querySelectorAll(".thumb img")].filter((img) => img.y < innerHeight);
@@ -57,9 +58,29 @@ def browser_cpu_s(browser: Browser) -> float:
     return sum(process["cpuTime"] for process in processes)
 
 
+def time_one_clip(home: Home) -> None:
+    """The player and the downloads, on simulated 640x480 video at 30 fps and a 200 Hz IMU."""
+    jpegs = [frame.jpeg for frame in Wearer([("sweeping", 1)], size_px=(640, 480)).frames(30)]
+    for number, seconds in enumerate(CLIP_LENGTHS_S):
+        recording = RecordingInfo(origin_ns=0, run="run", model="none")
+        writer = RecordingWriter(home.clip(f"{number:07d}-{seconds}"), recording)
+        for second, samples in enumerate(np.split(np.arange(200 * seconds) / 200, seconds)):
+            frames = (Frame(second + index / 30, jpeg) for index, jpeg in enumerate(jpegs))
+            writer.write([ImuSamples(samples, np.ones((200, 6))), *frames])
+        times = {"start_in_run": 0.0, "wall_clock": 0.0, "duration_s": seconds}
+        finish_clip(writer, ClipInfo(reason="novel", run="run", model="none", **times), None)
+    with reviewing(home.folder) as (process, client):
+        for route in ("/play", ".webm", ".csv", ".mcap"):
+            for number, seconds in enumerate(CLIP_LENGTHS_S):
+                before = cpu_s(process.pid)
+                size = len(client.get(f"api/clips/{number:07d}-{seconds}{route}").raise_for_status().content)
+                print(f"{route} of {seconds} s: CPU {cpu_s(process.pid) - before:.2f} s, {size / 1e6:.1f} MB")
+
+
 def main(clips: int = 10_000) -> None:
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        home = Home(Path(scratch)).create()
+        time_one_clip(Home(Path(scratch, "few")).create())
+        home = Home(Path(scratch, "many")).create()
         fill(home, clips)
         for index in ("no index", "its index"):
             started = time.monotonic()

@@ -9,6 +9,7 @@ const POLL_MS = 400;
 const HISTORY_S = 60;
 const STALE_S = 2;
 const COUNTDOWN_S = 3;
+const CAPTION_PX = 110;
 const MODALITIES = { rgb: "Camera", acc: "Accelerometer", gyro: "Gyroscope" };
 
 let decisions = [];
@@ -66,7 +67,10 @@ function showScores(now, latest) {
   const chart = new Chart($("live-chart"), now - HISTORY_S, now);
   chart.box(0, chart.height - 1, chart.width, 1, "line");
   const thresholdY = chart.scores(decisions, 0, chart.height);
-  if (thresholdY !== null) chart.text("new below this line", 0, Math.min(thresholdY + 13, chart.height - 3), "warn");
+  if (thresholdY !== null) {
+    const x = Math.min(chart.x(decisions[0].t), chart.width - CAPTION_PX); // where the line starts
+    chart.text("new below this line", x, Math.min(thresholdY + 13, chart.height - 3), "warn");
+  }
   const rows = Object.entries(MODALITIES).flatMap(([key, name]) => {
     const weight = latest?.weights[key];
     return [el("span", name), meter(weight ?? 0), el("span.muted", weight === undefined ? "unused" : percent(weight))];

@@ -2,7 +2,7 @@
 
 import { call, request, shared } from "./api.js";
 import { Chart } from "./chart.js";
-import { placeDock } from "./dialogs.js";
+import { placeDock, toast } from "./dialogs.js";
 import { $, el, say, when } from "./dom.js";
 import { actionButtons, actionKeys, actionsFor, edit } from "./edits.js";
 
@@ -76,6 +76,7 @@ function describe() {
   $("player-back").disabled = place === 0;
   $("player-next").disabled = place === names.length - 1;
   $("downloads").replaceChildren("Download:", ...Object.keys(DOWNLOADS).map(downloadLink));
+  $("download-webm").onclick = () => toast(["Making the video. The download starts when it is ready."]);
 }
 
 function downloadLink(kind) {
