@@ -10,14 +10,11 @@ from edge.saving.open_clip import OpenClip
 from edge.saving.settings import ClipSettings
 from edge.saving.shelf import Shelf
 from edge.saving.spans import ExampleSpan, NovelSpans, Span, VariedSpans
-from owcl.files import write_atomically
 from owcl.window import HOP_S
 from sensors.clip_file import ClipInfo
 from sensors.grid import slot_of, slot_start
 from sensors.inputs import Tick
 from sensors.recording_format import RecordingInfo
-
-PROBE_BYTES = 1 << 16
 
 
 class Clipper:
@@ -56,11 +53,8 @@ class Clipper:
             self._clip.writer.flush()
             self._shelf.make_room(self._clip.writer.size, self._clip.end)
 
-    def check_disk(self, t: float) -> None:
-        """Raise OSError unless a clip could be saved now."""
-        if path := self._shelf.draft_path(t):
-            write_atomically(path, bytes(PROBE_BYTES))
-            path.unlink()
+    def check_disk(self) -> None:
+        self._shelf.check_disk()
 
     def finish(self) -> None:
         """Close the clip in progress, and forget the pre-roll."""

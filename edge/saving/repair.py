@@ -37,11 +37,12 @@ def repair_home(home: Home) -> None:
         (home.clips, "*" + OPEN_SUFFIX, _repair_clip),
         (home.run, OPEN_RECORDING + "*", _repair_noted_recording),
     ):
-        for path in sorted(folder.glob(pattern)):
-            try:
-                repair(path)
-            except (OSError, UserError) as error:
-                log.warning("%s was left open, and cannot be repaired yet: %s", path, error)
+        with suppress(OSError):  # a folder that cannot be listed: saving will report it
+            for path in sorted(folder.glob(pattern)):
+                try:
+                    repair(path)
+                except (OSError, UserError) as error:
+                    log.warning("%s was left open, and cannot be repaired yet: %s", path, error)
 
 
 def _repair_clip(draft: Path) -> None:

@@ -64,7 +64,7 @@ class Saver:
     def _check_disk(self) -> None:
         self._check_disk_t = math.inf
         try:
-            self.clipper.check_disk(self._t)
+            self.clipper.check_disk()
         except OSError as error:
             self._stop("clips", error)
         else:

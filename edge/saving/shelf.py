@@ -2,7 +2,7 @@
 
 import errno
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 from pathlib import Path
@@ -14,7 +14,7 @@ from edge.saving.open_clip import OpenClip
 from edge.saving.settings import ClipSettings
 from owcl.cli import log
 from owcl.errors import UserError
-from owcl.files import publish
+from owcl.files import UNFINISHED_SUFFIX, publish, write_atomically
 from owcl.home import CLIP_SUFFIX, Home, locked
 from owcl.labels import read_marks
 from owcl.signatures import NEAR_DUPLICATE, similarity
@@ -24,6 +24,7 @@ from sensors.recording_format import Event
 
 GB = 1e9
 COMPARED_AT_ONCE = 256
+PROBE_BYTES = 1 << 16
 
 
 class Shelf:
@@ -47,9 +48,7 @@ class Shelf:
         """Where the next clip is written until it is whole."""
         if not self._home:
             return None
-        self._reload()  # edge-teach may have added some
-        # No clip is open now, so these await repair at the next start.
-        self._left_open_bytes = sum(path.stat().st_size for path in self._home.clips.glob("*" + OPEN_SUFFIX))
+        self._take_stock()
         self.make_room(0, t)
         return self._home.clips / f"{next_number(self._home)}{OPEN_SUFFIX}"
 
@@ -82,29 +81,52 @@ class Shelf:
 
     def make_room(self, open_bytes: int, t: float) -> None:
         """Remove clips that have no label until the quota and the free-space floor hold, or raise OSError."""
-        if max(self._shortfalls(open_bytes).values()) <= 0:
-            return
-        self._reload()  # the user may have removed some
-        limit, needed = max(self._shortfalls(open_bytes).items(), key=lambda entry: entry[1])
-        with self._removable() as (trash, unlabelled):
-            if needed > sum(clip.size for clip in trash + unlabelled):
-                raise OSError(
-                    errno.ENOSPC, f"{limit} is reached, and removing unlabelled clips is not enough"
-                )
-            for clip in chain(trash, _near_duplicates_first(unlabelled)):
+        with self._surplus(open_bytes) as (limit, needed, clips):
+            for clip in clips:
                 self._remove(clip, t, limit)
                 needed -= clip.size
                 if needed <= 0:
                     return
 
-    def _shortfalls(self, open_bytes: int) -> dict[str, float]:
+    def check_disk(self) -> None:
+        """Raise OSError unless a clip could be saved now. Nothing is removed before one needs the room."""
+        if not self._home:
+            return
+        self._take_stock()
+        with self._surplus(0) as (_, needed, _):
+            if needed <= 0:
+                probe = self._home.clips / f".probe{UNFINISHED_SUFFIX}"
+                write_atomically(probe, bytes(PROBE_BYTES))
+                probe.unlink()
+
+    @contextmanager
+    def _surplus(self, open_bytes: int) -> Iterator[tuple[str, float, Iterable[StoredClip]]]:
+        """The tighter limit, the bytes that it is passed by, and the clips that may go for it, in order."""
+        limit, needed = self._shortfall(open_bytes)
+        if needed > 0:
+            self._reload()  # the user may have removed some
+            limit, needed = self._shortfall(open_bytes)
+        if needed <= 0:
+            yield limit, needed, ()
+            return
+        with self._removable() as (trash, unlabelled):
+            if needed > sum(clip.size for clip in trash + unlabelled):
+                cause = f"{limit} is reached, and removing unlabelled clips is not enough"
+                raise OSError(errno.ENOSPC, cause)
+            yield limit, needed, chain(trash, _near_duplicates_first(unlabelled))
+
+    def _shortfall(self, open_bytes: int) -> tuple[str, float]:
         assert self._home
         used = open_bytes + self._left_open_bytes + sum(clip.size for clip in self._clips.values())
-        free = shutil.disk_usage(self._home.clips).free
-        return {
-            "the clip quota": used - self._settings.quota_gb * GB,
-            "the free-space floor": self._settings.free_floor_gb * GB - free,
-        }
+        over = used - self._settings.quota_gb * GB
+        under = self._settings.free_floor_gb * GB - shutil.disk_usage(self._home.clips).free
+        return ("the clip quota", over) if over >= under else ("the free-space floor", under)
+
+    def _take_stock(self) -> None:
+        """No clip is open now, so any draft awaits repair at the next start."""
+        assert self._home
+        self._reload()  # edge-teach may have added some
+        self._left_open_bytes = sum(path.stat().st_size for path in self._home.clips.glob("*" + OPEN_SUFFIX))
 
     def _store(self, clip: OpenClip, info: ClipInfo, digest: str) -> None:
         clip.finish(info)

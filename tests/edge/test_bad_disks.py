@@ -1,4 +1,4 @@
-"""edge-run on a real file system that is full or read-only, mounted where only the test sees it."""
+"""Full, read-only and failing disks. The first two are real ones, mounted where only the test sees them."""
 
 import errno
 import json
@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from edge.events import EventFile
+from edge.link import Record, ask
+from edge.link_server import RecentDecisions, serving
 from edge.status import Status, StatusFile
 from owcl.home import Home
 from tests.commands import BIN, events_of
@@ -69,3 +71,25 @@ def test_a_card_that_cannot_even_be_read_stops_only_the_saving(learned, tmp_path
     events = run_session(learned, simulate([("sweeping", 6)]), home, live=True)
     assert [event["detail"] for event in of_type("saving", events)] == ["Input/output error"]
     assert of_type("decision", events)[-1]["t"] == 6
+
+
+def test_a_live_run_removes_nothing_until_a_clip_needs_the_room(learned, tmp_path):
+    home = Home(tmp_path / "home")
+    run_session(learned, simulate([("sweeping", 6)]), home)
+    (clip,) = home.clips.iterdir()
+    events = run_session(learned, simulate([("reading", 4)]), home, live=True, quota_gb=1e-6)
+    assert list(home.clips.iterdir()) == [clip]
+    assert not of_type("saving", events)
+
+
+def test_the_page_is_told_that_an_example_would_not_be_saved(learned, tmp_path):
+    home, answers = Home(tmp_path / "home"), []
+
+    def ask_to_record(session):
+        with serving(home, session, RecentDecisions(), None):
+            answers.append(ask(home, Record(label="resting", seconds=4))[0])
+
+    run_session(
+        learned, simulate([("reading", 3)]), home, {0.4: ask_to_record, 2.0: ask_to_record}, free_floor_gb=1e9
+    )
+    assert answers[0] == {} and "free-space floor" in answers[1]["refused"]

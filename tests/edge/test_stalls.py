@@ -49,8 +49,10 @@ def test_the_watchdog_is_not_fed_while_the_writer_hangs(learned, disk, monkeypat
 
 def test_a_dead_writer_ends_the_run(learned, monkeypatch):
     monkeypatch.setattr(Saver, "add", lambda *_: 1 / 0)
+    inputs = simulate([("walking", 3000)])
     with pytest.raises(ZeroDivisionError):
-        run_session(learned, simulate([("walking", 10**4)]), live=True)
+        run_session(learned, inputs, live=True)
+    assert next(inputs, None), "it was noticed only at the end of the input"
 
 
 def test_an_example_holds_the_seconds_asked_for_however_far_behind_the_writer_is(learned, disk, tmp_path):
