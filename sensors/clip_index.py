@@ -75,7 +75,7 @@ def _read(home: Home, name: str) -> StoredClip | None:
         return StoredClip(name, path.stat().st_size, info) if info else None
     except FileNotFoundError:  # removed since the folder was listed
         return None
-    except UserError as error:
+    except (UserError, OSError) as error:
         _warn_once(str(error))
         return None
 

@@ -3,8 +3,10 @@ import pytest
 
 from edge.saving.open_clip import finish_clip
 from owcl.errors import UserError
+from owcl.home import Home
 from owcl.window import EncodedWindow
 from sensors.clip_file import ClipInfo, pack_windows, read_clip_info, read_windows, windows_attachment
+from sensors.clip_index import list_clips
 from sensors.recording_writer import RecordingWriter
 from tests.sensors.test_recording import INFO
 from tests.simulated import starter_bundle
@@ -39,3 +41,10 @@ def test_a_damaged_signature_is_refused_when_the_clip_is_listed(clip):
     path.write_bytes(path.read_bytes().replace(b"ADwAQA==", b"AD!AQA=="))
     with pytest.raises(UserError, match="damaged"):
         read_clip_info(path)
+
+
+def test_a_clip_that_cannot_be_opened_hides_no_other(clip, tmp_path):
+    home = Home(tmp_path / "home").create()
+    home.clip("0000001-a").mkdir()
+    clip[0].rename(home.clip("0000002-b"))
+    assert [each.name for each in list_clips(home)] == ["0000002-b"]
