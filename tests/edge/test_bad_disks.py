@@ -13,6 +13,7 @@ from edge.link import Record, ask
 from edge.link_server import RecentDecisions, serving
 from edge.status import Status, StatusFile
 from owcl.home import Home
+from sensors.inputs import Tick
 from tests.commands import BIN, events_of
 from tests.edge.running import of_type, run_session, simulate
 
@@ -77,7 +78,7 @@ def test_a_live_run_removes_nothing_until_a_clip_needs_the_room(learned, tmp_pat
     home = Home(tmp_path / "home")
     run_session(learned, simulate([("sweeping", 6)]), home)
     (clip,) = home.clips.iterdir()
-    events = run_session(learned, simulate([("reading", 4)]), home, live=True, quota_gb=1e-6)
+    events = run_session(learned, [Tick(0.4), Tick(0.8)], home, live=True, quota_gb=1e-6)
     assert list(home.clips.iterdir()) == [clip]
     assert not of_type("saving", events)
 
