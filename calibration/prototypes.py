@@ -9,6 +9,7 @@ import numpy as np
 from calibration.holdout import NEVER_USED, assign_folds
 from calibration.spaces import Table, fit_spaces
 from calibration.threshold import DEFAULT_NOVELTY, NoveltySettings, few_people_allowance, fit_rule
+from calibration.upright import upright
 from owcl.examples import Example, bounded
 from owcl.moas import EnergyStatistics, Logits, Moas, nearest_class
 from owcl.novelty import NoveltyRule
@@ -20,9 +21,11 @@ GAIN = 0.1
 MAX_EXCEPTIONS_PER_ACTIVITY = 4
 _FAR_SPREADS = 2.0
 # About what another person or day adds to a squared distance that was measured within one group.
-ANOTHER_OCCASION = 0.3
+ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.6, "camera": 0.3, "imu": 0.4}
 # The logit that 95% of known clips reach after one example of each activity, for when none can be held out.
-LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -1.4, "camera": 0.4, "imu": 0.6}
+LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.4, "camera": -1.6, "imu": -0.9}
+# Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
+SMALLER_SET_SPREADS = 0.15
 
 # Once many separate recordings were held out, the next is seldom worse, so episodes can open sooner.
 MOST_LEEWAY = 0.4
@@ -53,6 +56,7 @@ def fit_prototypes(
     examples = bounded([example for example in examples if example.label in names])
     if not examples:
         return PrototypeFit({}, {}, {})
+    examples, up = upright(examples)
     table, taught = Table.of(examples), sorted({example.label for example in examples})
     held_out = _cross_validate(table, examples, window_s)
     novelty = {
@@ -67,7 +71,7 @@ def fit_prototypes(
     clip_names = dict(zip(table.clip, (example.clip for example in examples), strict=True))
     taken_for = {clip_names[verdict.clip]: taught[verdict.taken_for] for verdict in verdicts}
     offsets = _lone_offsets({sensors: rule.threshold / (1 + GAIN) for sensors, rule in novelty.items()})
-    return PrototypeFit(Prototypes(spaces, len(names), offsets).to_arrays(), novelty, taken_for)
+    return PrototypeFit(Prototypes(spaces, len(names), offsets).to_arrays(up), novelty, taken_for)
 
 
 def _lone_offsets(least_logits: Mapping[Sensors, float]) -> np.ndarray:
@@ -107,7 +111,7 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
         return NoveltyRule(moas=moas, threshold=(1 + GAIN) * LEAST_USUAL_LOGIT[sensors], provisional=True)
     clips = table.clip[held_out.rows].tolist()
     fit = partial(fit_rule, clips=clips, settings=settings, temperature=TEMPERATURE, gain=GAIN)
-    added = np.where(held_out.independent, 0, ANOTHER_OCCASION)[:, None]
+    added = np.where(held_out.independent, 0, ANOTHER_OCCASION[sensors])[:, None]
     expected = {
         name: -LOGIT_SCALE * np.log(np.exp(-z / LOGIT_SCALE) + added) for name, z in held_out.logits.items()
     }
@@ -115,7 +119,8 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
     apart = held_out.rows[held_out.independent]
     groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
     if groups:
-        threshold -= rule.spread * few_people_allowance(groups, clips_apart)
+        smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
+        threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
     provisional = settings.needs_more_than(clips_apart)
     leeway = float(np.interp(groups, LEEWAY_GROUPS, (0, MOST_LEEWAY)))
     return rule.model_copy(update={"threshold": threshold, "provisional": provisional, "leeway": leeway})

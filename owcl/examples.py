@@ -92,7 +92,7 @@ def windows_to_arrays(windows: Sequence[EncodedWindow]) -> dict[str, np.ndarray]
 
 def windows_from_arrays(arrays: Mapping[str, np.ndarray]) -> list[EncodedWindow]:
     def column(key: str) -> list[np.ndarray | None]:
-        parts = iter(arrays[key].astype(np.float32, copy=False))
+        parts = iter(arrays[key])
         return [next(parts) if present else None for present in arrays[f"has_{key}"]]
 
     return list(map(EncodedWindow, *map(column, _STORED_TYPES)))

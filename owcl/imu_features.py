@@ -4,7 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from owcl.vectors import on_circle, squared_lengths, unit
+from owcl.feature_weights import Weights
+from owcl.imu_peaks import peaks
+from owcl.vectors import centred, on_circle, squared_lengths, unit
 
 # Each sensor gets five channels: x, y, z, length, and the part along gravity.
 _CHANNELS = 5
@@ -15,11 +17,8 @@ _QUANTILES = (0, 0.1, 0.25, 0.5, 0.75, 0.9, 1)
 _BAND_STARTS = (1, 2, 3, 4, 6, 8, 11, 15, 21, 29)  # in cycles a window
 _HELD_STEP = 1e-4
 
-# The squared length of each part, which is its weight in a distance.
-_WEIGHTS = {"rhythm": 0.75, "spectrum": 0.75, "levels": 0.55, "posture": 0.45, "lift": 0.12}
 
-
-def imu_features(imu: np.ndarray) -> dict[str, np.ndarray]:
+def imu_features(imu: np.ndarray, weights: Weights) -> dict[str, np.ndarray]:
     """[n, rows, 6] to [n, size] for `acc`, for `gyro`, and for how they move `together`."""
     n, rows = imu.shape[:2]
     lagged, waves, bands, quantiles, trend = _tables(rows)
@@ -29,37 +28,38 @@ def imu_features(imu: np.ndarray) -> dict[str, np.ndarray]:
     channels = np.concatenate([axes, length, up[:, None, None] @ axes], axis=2)
     channels[:, 0, 3:] -= _GRAVITY_M_S2
     channels /= _NOISE_FLOOR
-    swings = channels - channels.sum(axis=3, keepdims=True) / rows
+    swings = centred(channels)
     spread = np.sqrt(squared_lengths(swings) / rows)
 
     # Correlations of each channel and of its size, at a few lags: the shape of a movement, not its vigour.
     shapes = swings / (spread + 1)
-    sizes = np.abs(shapes)
-    sizes -= sizes.sum(axis=3, keepdims=True) / rows
-    traces = np.concatenate([shapes, sizes], axis=2).reshape(n, -1, rows)
+    traces = np.concatenate([shapes, centred(np.abs(shapes))], axis=2).reshape(n, -1, rows)
     rhythm = traces @ traces.take(lagged, axis=2).reshape(n, -1, rows).transpose(0, 2, 1)
-    rhythm = unit(rhythm.reshape(n, -1), _WEIGHTS["rhythm"]).reshape(n, 2, 2 * _CHANNELS, 2, -1)
+    rhythm = unit(rhythm.reshape(n, -1), weights["rhythm"]).reshape(n, 2, 2 * _CHANNELS, 2, -1)
 
     spectrum = np.log(np.sqrt(np.square(swings.reshape(-1, rows) @ waves) @ bands) + 0.1)
-    spectrum -= spectrum.sum(axis=1, keepdims=True) / len(_BAND_STARTS)
-    spectrum = unit(spectrum.reshape(n, -1), _WEIGHTS["spectrum"]).reshape(n, 2, -1)
+    spectrum = unit(centred(spectrum).reshape(n, -1), weights["spectrum"]).reshape(n, 2, -1)
 
     # A lift or a fall shows as a small lasting change of weight.
-    lift = on_circle(2 * np.arctan((channels[:, 0, 3, None] * trend).sum(axis=2)), _WEIGHTS["lift"])
+    lift = on_circle(2 * np.arctan((channels[:, 0, 3, None] * trend).sum(axis=2)), weights["lift"])
     # Averaged on the circle, a posture that is not held fades out.
     tilts = (axes[:, 0] / (length[:, 0] + 1e-3)).transpose(0, 2, 1)
-    posture = on_circle(5 * tilts, _WEIGHTS["posture"]).sum(axis=1) / rows
+    posture = on_circle(5 * tilts, weights["posture"]).sum(axis=1) / rows
     channels[:, 0, :3] = swings[:, 0, :3]
     channels.sort(axis=3)
     levels = on_circle(
-        np.arcsinh(channels.take(quantiles, axis=3).reshape(n, 2, -1) / 2), _WEIGHTS["levels"] / 2
+        np.arcsinh(channels.take(quantiles, axis=3).reshape(n, 2, -1) / 2), weights["levels"] / 2
     )
 
+    if "peaks" in weights:
+        together = peaks(axes, length, weights["peaks"])
+    else:
+        together = np.concatenate([rhythm[:, 0, :, 1], rhythm[:, 1, :, 0]], axis=1).reshape(n, -1)
     own = np.concatenate([spectrum, levels], axis=2)
     return {
         "acc": np.concatenate([own[:, 0], rhythm[:, 0, :, 0].reshape(n, -1), posture, lift], axis=1),
         "gyro": np.concatenate([own[:, 1], rhythm[:, 1, :, 1].reshape(n, -1)], axis=1),
-        "together": np.concatenate([rhythm[:, 0, :, 1], rhythm[:, 1, :, 0]], axis=1).reshape(n, -1),
+        "together": together,
     }
 
 

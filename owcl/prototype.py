@@ -1,15 +1,17 @@
 """The prototype head: logits from how near a window lies to each activity's prototypes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from owcl.bundle import Manifest
 from owcl.errors import UserError
-from owcl.features import FEATURES_VERSION, PARTS, features_of, part_sizes
+from owcl.feature_weights import FEATURES_VERSION, WEIGHTS
+from owcl.features import PARTS, features_of, part_sizes
 from owcl.moas import MAIN, Logits
+from owcl.turning import gravity_of, is_upside_down, turned_over
 from owcl.vectors import squared_lengths
 from owcl.window import MODALITIES, EncodedWindow, Sensors
 
@@ -34,10 +36,10 @@ class Space:
 
     def logits(self, features: np.ndarray, activities: int) -> np.ndarray:
         """[n, size] to [n, activities]: the cosine to the best prototype, less the log squared distance."""
-        directions, squared, owners, firsts = self._prepared
+        directions, squared, places, owners, firsts = self._prepared
         x = features - self.centre
         projections = x @ directions.T
-        ignored, products = projections[:, : len(self.nuisance)], projections[:, len(self.nuisance) :]
+        ignored, products = projections[:, : len(self.nuisance)], projections[:, places]
         x_squared = squared_lengths(x) - squared_lengths(ignored)
         distances = (x_squared + squared - 2 * products) / self.spread + _LEAST_SQUARED_DISTANCE
         nearness = products / np.sqrt(np.abs(x_squared * squared) + 1e-12) - np.log(distances)
@@ -56,9 +58,13 @@ class Space:
 
     @cached_property
     def _prepared(self) -> tuple[np.ndarray, ...]:
-        whitened = self.prototypes - self.prototypes @ self.nuisance.T @ self.nuisance
-        squared = (whitened * self.prototypes).sum(axis=1)
-        return np.vstack([self.nuisance, whitened]), squared, *np.unique(self.activity, return_index=True)
+        # A product's last digit depends on its row, so the rows must not follow the order of teaching.
+        order = np.argsort(self.prototypes.sum(axis=1))
+        prototypes, places = self.prototypes[order], np.argsort(order)
+        whitened = prototypes - prototypes @ self.nuisance.T @ self.nuisance
+        squared = (whitened * prototypes).sum(axis=1)[places]
+        directions = np.vstack([self.nuisance, whitened])
+        return directions, squared, len(self.nuisance) + places, *np.unique(self.activity, return_index=True)
 
 
 @dataclass(frozen=True)
@@ -81,18 +87,22 @@ class Prototypes:
         if sensors == "camera+imu" and main.min() == UNKNOWN_LOGIT:
             # An activity that was taught with one sensor is judged by that sensor alone.
             lone = np.maximum(logits["rgb"], through("imu"))
-            offset = (main == UNKNOWN_LOGIT) * np.where(logits["rgb"] == lone, *self.lone_offsets)
+            by_camera = logits["rgb"] == lone
+            offset = (main == UNKNOWN_LOGIT) * np.where(by_camera, *self.lone_offsets)
             main = np.where(main == UNKNOWN_LOGIT, lone + offset, main)
+            stand_in = np.where(by_camera, lone, (logits["acc"] + logits["gyro"]) / 2)
             logits = {
-                name: np.where(own == UNKNOWN_LOGIT, main, own + offset) for name, own in logits.items()
+                name: np.where(own == UNKNOWN_LOGIT, stand_in, own) + offset for name, own in logits.items()
             }
         return {MAIN: main, **logits}
 
-    def to_arrays(self) -> dict[str, np.ndarray]:
+    def to_arrays(self, up: np.ndarray) -> dict[str, np.ndarray]:
+        """`up` is the direction in which the IMU usually read gravity."""
         arrays = {
             "features_version": np.array(FEATURES_VERSION),
             "activities": np.array(self.activities),
             "lone_offsets": self.lone_offsets,
+            "up": up,
         }
         for name, space in self.spaces.items():
             arrays |= {f"{name}.{field.name}": getattr(space, field.name) for field in fields(Space)}
@@ -103,10 +113,11 @@ class PrototypeHead:
     def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
         """Refuses arrays that `Prototypes.to_arrays` would not have made."""
         try:
-            if (version := int(arrays["features_version"])) != FEATURES_VERSION:
+            self._version = version = int(arrays["features_version"])
+            if version not in WEIGHTS:
                 raise UserError(
                     f"the model's prototypes use features of version {version}, and this owcl-edge computes "
-                    f"version {FEATURES_VERSION}. Upgrade owcl-edge."
+                    f"up to version {FEATURES_VERSION}. Upgrade owcl-edge."
                 )
             self._spaces = {
                 name: Space(*(arrays[f"{name}.{field.name}"] for field in fields(Space)))
@@ -115,10 +126,13 @@ class PrototypeHead:
             }
             self._activities = int(arrays["activities"])
             lone_offsets = np.asarray_chkfinite(arrays["lone_offsets"], np.float32).reshape(2)
+            self._up = np.asarray_chkfinite(arrays["up"] if version > 1 else (0, 0, 0), np.float32).reshape(3)
         except KeyError as missing:
             raise _damaged(f"{missing} is missing") from None
         except (TypeError, ValueError):
-            raise _damaged("its version, count of activities or offsets are not numbers") from None
+            raise _damaged(
+                "its version, count of activities, offsets or up direction are not numbers"
+            ) from None
         for name, space in self._spaces.items():
             if not _is_sound(space, self._activities):
                 raise _damaged(f"the arrays of '{name}' have the wrong shapes or values")
@@ -128,7 +142,7 @@ class PrototypeHead:
         """Refuses a head that was fitted for another model."""
         if self._activities != len(manifest.activities):
             raise _damaged(f"they are for {self._activities} activities, not {len(manifest.activities)}")
-        sizes = part_sizes(manifest.encoder.embedding_size if manifest.encoder else 0)
+        sizes = part_sizes(manifest.encoder.embedding_size if manifest.encoder else 0, self._version)
         for name, space in self._spaces.items():
             if len(space.centre) != sum(sizes[part] for part in SPACES[name]):
                 raise _damaged(f"those of '{name}' were made with another encoder")
@@ -137,8 +151,15 @@ class PrototypeHead:
                 raise _damaged(f"those for {sensors}, or their statistics, are missing")
 
     def logits(self, window: EncodedWindow) -> Logits:
+        """An IMU that is upside down is also tried turned over, and the most familiar reading counts."""
+        readings = [window]
+        if window.imu is not None and is_upside_down(gravity_of(window.imu), self._up):
+            readings += [replace(window, imu=imu) for imu in turned_over(window.imu, self._up)]
+        return max(map(self._logits_as_is, readings), key=lambda logits: logits[MAIN].max())
+
+    def _logits_as_is(self, window: EncodedWindow) -> Logits:
         assert window.sensors
-        logits = self._prototypes.logits(features_of(window), window.sensors)
+        logits = self._prototypes.logits(features_of(window, self._version), window.sensors)
         return {name: rows[0] for name, rows in logits.items()}
 
 

@@ -12,6 +12,7 @@ from owcl.window import EncodedWindow
 SAME_ACTIVITY = 0.5
 NEAR_DUPLICATE = 0.9
 
+_FEATURES_VERSION = 1  # clips store their signatures, and new ones must compare with old
 _SIZE_PER_SENSOR = 64
 _SENSOR_PARTS = PARTS[:1], PARTS[1:]
 _MAX_WINDOWS = 32
@@ -19,7 +20,7 @@ _MAX_WINDOWS = 32
 
 def signature(windows: Sequence[EncodedWindow]) -> np.ndarray:
     """A random projection of the mean features: the camera's, then the IMU's. A missing sensor's are zero."""
-    table = feature_table(windows[:: 1 + len(windows) // _MAX_WINDOWS])
+    table = feature_table(windows[:: 1 + len(windows) // _MAX_WINDOWS], _FEATURES_VERSION)
     halves = np.zeros((len(_SENSOR_PARTS), _SIZE_PER_SENSOR), np.float32)
     for half, parts in zip(halves, _SENSOR_PARTS, strict=True):
         if parts[0] in table:
@@ -44,6 +45,6 @@ def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 @lru_cache
 def _projection(size: int) -> np.ndarray:
-    # Clips store their signatures, and numpy promises that RandomState's numbers never change.
+    # Numpy promises that RandomState's numbers never change.
     signs = np.random.RandomState(0).randint(2, size=(size, _SIZE_PER_SENSOR)) * 2 - 1
     return (signs / _SIZE_PER_SENSOR**0.5).astype(np.float32)

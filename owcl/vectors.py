@@ -13,6 +13,10 @@ def squared_lengths(vectors: np.ndarray) -> np.ndarray:
     return (vectors[..., None, :] @ vectors[..., None])[..., 0]
 
 
+def centred(vectors: np.ndarray) -> np.ndarray:
+    return vectors - vectors.sum(axis=-1, keepdims=True) / vectors.shape[-1]  # `mean` takes thrice as long
+
+
 def on_circle(values: np.ndarray, weight: float) -> np.ndarray:
     """Each value as a point on a circle, so that one wild value can add only so much to a distance."""
     return np.concatenate([np.cos(values), np.sin(values)], axis=-1) * (weight / values.shape[-1]) ** 0.5

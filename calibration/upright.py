@@ -1,0 +1,39 @@
+"""Turns back the examples that were recorded with the IMU upside down, so that they teach like the rest."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from owcl.examples import Example
+from owcl.feature_weights import FEATURES_VERSION, WEIGHTS
+from owcl.imu_features import imu_features
+from owcl.turning import gravity_of, is_upside_down, turned_over, usual_up
+
+
+def upright(examples: Sequence[Example]) -> tuple[list[Example], np.ndarray]:
+    """The examples, and the usual direction of gravity, which is zero without an IMU.
+
+    Each takes the turn, or none, that brings it nearest to the upright examples of its activity. So an
+    activity that is done upside down stays so.
+    """
+    turned = list(examples)
+    rows = np.flatnonzero([example.window.imu is not None for example in examples])
+    if not len(rows):
+        return turned, np.zeros(3, np.float32)
+    imu = np.array([examples[row].window.imu for row in rows])
+    labels = np.array([examples[row].label for row in rows])
+    gravities = gravity_of(imu)
+    up = usual_up(gravities)
+    down = is_upside_down(gravities, up)
+    for label in set(labels[down]) & set(labels[~down]):
+        usual = _features(imu[(labels == label) & ~down]).mean(axis=0)
+        for at in np.flatnonzero((labels == label) & down):
+            ways = np.array([imu[at], *turned_over(imu[at], up)])
+            nearest, example = np.square(_features(ways) - usual).sum(axis=1).argmin(), examples[rows[at]]
+            turned[rows[at]] = replace(example, window=replace(example.window, imu=ways[nearest]))
+    return turned, up
+
+
+def _features(imu: np.ndarray) -> np.ndarray:
+    return np.hstack(list(imu_features(imu, WEIGHTS[FEATURES_VERSION]).values()))
