@@ -27,8 +27,9 @@ LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.4, "camera": -1.6, "
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
 
-# Once many separate recordings were held out, the next is seldom worse, so episodes can open sooner.
-MOST_LEEWAY = 0.4
+# After many separate snippets of one window each, episodes can open sooner. Long recordings gain nothing by it
+# but false clips: their idle moments last long enough to make episodes.
+MOST_LEEWAY = 0.35
 LEEWAY_GROUPS = (8, 24)
 
 
@@ -57,7 +58,7 @@ def fit_prototypes(
     if not examples:
         return PrototypeFit({}, {}, {})
     examples, up = upright(examples)
-    table, taught = Table.of(examples), sorted({example.label for example in examples})
+    table, taught = Table.of(examples, window_s), sorted({example.label for example in examples})
     held_out = _cross_validate(table, examples, window_s)
     novelty = {
         sensors: _rule(table, sensors, held_out.get(sensors), settings)
@@ -122,7 +123,8 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
         smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
         threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
     provisional = settings.needs_more_than(clips_apart)
-    leeway = float(np.interp(groups, LEEWAY_GROUPS, (0, MOST_LEEWAY)))
+    snippets = set(table.group[apart]) - set(table.group[table.later])
+    leeway = float(np.interp(len(snippets), LEEWAY_GROUPS, (0, MOST_LEEWAY)))
     return rule.model_copy(update={"threshold": threshold, "provisional": provisional, "leeway": leeway})
 
 

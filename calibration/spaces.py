@@ -8,6 +8,7 @@ import numpy as np
 from owcl.examples import Example
 from owcl.features import feature_table
 from owcl.prototype import SPACES, Space
+from owcl.window import HOP_S
 
 RANK = 16
 SHRINKAGE = 0.005  # of the total variance within activities
@@ -23,13 +24,15 @@ class Table:
     activity: np.ndarray
     clip: np.ndarray
     group: np.ndarray
+    later: np.ndarray  # whether the window comes after its clip's first
 
     @classmethod
-    def of(cls, examples: Sequence[Example]) -> "Table":
+    def of(cls, examples: Sequence[Example], window_s: float) -> "Table":
         """Activities, clips and groups are numbered in the order of their names."""
         columns = zip(*((e.label, f"{e.label}/{e.clip}", e.group) for e in examples), strict=True)
-        numbers = (np.unique(column, return_inverse=True)[1] for column in columns)
-        return cls(feature_table([example.window for example in examples]), *numbers)
+        activity, clip, group = (np.unique(column, return_inverse=True)[1] for column in columns)
+        later = np.array([example.t > window_s + HOP_S / 2 for example in examples])
+        return cls(feature_table([example.window for example in examples]), activity, clip, group, later)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from calibration.holdout import ALWAYS_FITTED, assign_folds
-from calibration.prototypes import fit_prototypes
+from calibration.prototypes import MOST_LEEWAY, fit_prototypes
 from owcl.bundle import Activity, Encoder, Manifest
 from owcl.errors import UserError
 from owcl.moas import nearest_class
@@ -171,9 +171,42 @@ def test_prototypes_of_another_model_are_refused(fit):
         PrototypeHead(fit.arrays | {"features_version": np.array(99)})
 
 
-def test_only_many_separate_recordings_give_episodes_leeway():
-    def leeway(group):
-        examples = [replace(e, group=group(e)) for e in recordings(range(12), range(2))]
+def test_only_many_separate_snippets_give_episodes_leeway():
+    def leeway(group, windows=1):
+        examples = [replace(e, group=group(e)) for e in recordings(range(12), range(2), windows=windows)]
         return Model(examples).fit.novelty["camera+imu"].leeway
 
-    assert (leeway(lambda e: e.clip[-1]), leeway(lambda e: e.clip)) == (0, 0.4)
+    assert leeway(lambda e: e.clip) == MOST_LEEWAY
+    assert leeway(lambda e: e.clip[-1]) == leeway(lambda e: e.clip, windows=3) == 0
+
+
+def turned(examples, signs):
+    return [
+        replace(e, window=replace(e.window, imu=e.window.imu * np.tile(np.float32(signs), 2)))
+        for e in examples
+    ]
+
+
+@pytest.mark.parametrize("signs", [(1, -1, -1), (-1, 1, -1)])
+def test_an_imu_that_is_put_on_upside_down_shows_the_same_activities(signs):
+    model = Model(recordings(range(5), range(8), sensors="imu"))
+    known, novel = (recordings(kinds, range(100, 104), sensors="imu") for kinds in (range(5), range(50, 55)))
+    np.testing.assert_allclose(model.margins(turned(known, signs)), model.margins(known), atol=1e-4)
+    assert model.labels(turned(known, signs)) == [example.label for example in known]
+    assert model.flagged(turned(novel, signs)) >= 0.9
+
+
+def test_recordings_with_the_imu_upside_down_teach_like_the_rest():
+    usual, more = (recordings(range(5), takes, sensors="imu") for takes in (range(6), range(6, 8)))
+    probes = recordings(range(10), [100], sensors="imu")
+    mixed = Model([*usual, *turned(more, (1, -1, -1))])
+    np.testing.assert_allclose(mixed.margins(probes), Model([*usual, *more]).margins(probes), atol=1e-3)
+
+
+def test_an_activity_that_is_done_upside_down_stays_apart_from_its_upright_twin():
+    def handstands(takes):
+        return turned(recordings([0], takes, sensors="imu", label="handstand"), (1, -1, -1))
+
+    model = Model([*recordings(range(3), range(8), sensors="imu"), *handstands(range(10, 18))])
+    probes = [*recordings([0], range(100, 110), sensors="imu"), *handstands(range(110, 120))]
+    assert model.labels(probes) == [example.label for example in probes]
