@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
-import numpy as np
 
 from owcl.cli import log
 from owcl.errors import UserError
@@ -12,6 +11,7 @@ from owcl.files import read_limited
 from owcl.jpeg import STORED_SHORT_SIDE_PX
 from sensors.clip_folder import LabelledClip
 from sensors.inputs import Frame, Input
+from sensors.pictures import decode_picture
 from sensors.video import VIDEO_SUFFIXES
 from sensors.windows import MIN_CLIP_S
 
@@ -55,13 +55,9 @@ def read_image_folder(folder: Path) -> list[LabelledClip]:
 
 def inputs_of(clip: LabelledClip) -> Iterator[Input]:
     """The picture as the shortest clip, whose one frame fills its window. Nothing if it does not decode."""
-    content = np.frombuffer(read_limited(clip.path, MAX_IMAGE_BYTES), np.uint8)
-    try:
-        image = cv2.imdecode(content, cv2.IMREAD_COLOR)
-    except cv2.error:  # empty, or over OpenCV's limit of 2**30 pixels
-        image = None
+    image = decode_picture(read_limited(clip.path, MAX_IMAGE_BYTES))
     if image is None:
-        log.warning(f"{clip.path} is damaged, or is no image")
+        log.warning(f"{clip.path} is damaged, too large, or no image")
         return
     if (scale := STORED_SHORT_SIDE_PX / min(image.shape[:2])) < 1:
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)

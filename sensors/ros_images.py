@@ -5,12 +5,12 @@ import struct
 import cv2
 import numpy as np
 
-from owcl.jpeg import MAX_FRAME_PIXELS, compress, jpeg_size
+from owcl.jpeg import compress, jpeg_size
+from sensors.pictures import PNG, decode_picture
 from sensors.ros_messages import COMPRESSED_IMAGE, CdrReader, decode_compressed_image
 
 IMAGE = "sensor_msgs/msg/Image"
 
-_PNG = b"\x89PNG"
 # Values in a pixel, and the conversion to BGR. OpenCV names a Bayer pattern by its second row.
 _ENCODINGS = {
     "bgr": (3, None),
@@ -56,10 +56,7 @@ def to_jpeg(message_type: str, message: bytes) -> bytes | None:
         content = decode_compressed_image(message)[1]
         if jpeg_size(content):
             return content
-        width, height = int.from_bytes(content[16:20], "big"), int.from_bytes(content[20:24], "big")
-        if not content.startswith(_PNG) or width * height > MAX_FRAME_PIXELS:
-            return None
-        picture = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_COLOR)
+        picture = decode_picture(content) if content.startswith(PNG) else None
         return None if picture is None else compress(picture)
     except (ValueError, KeyError, struct.error, cv2.error):
         return None
