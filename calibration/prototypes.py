@@ -1,5 +1,6 @@
 """Fits the prototype head, and its thresholds on recordings that it has not seen."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -27,8 +28,8 @@ LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.4, "camera": -1.6, "
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
 
-# After many separate snippets of one window each, episodes can open sooner. Long recordings gain nothing by it
-# but false clips: their idle moments last long enough to make episodes.
+# After many separate snippets of one window each, episodes can open sooner. With long recordings that mostly
+# adds false clips: their idle moments last long enough to make episodes.
 MOST_LEEWAY = 0.35
 LEEWAY_GROUPS = (8, 24)
 
@@ -45,6 +46,13 @@ class HeldOut:
     rows: np.ndarray  # of the table
     logits: Logits
     independent: np.ndarray
+
+    def among(self, chosen: np.ndarray) -> "HeldOut":
+        """`chosen` has a flag for each row of the table."""
+        kept = chosen[self.rows]
+        return HeldOut(
+            self.rows[kept], {name: z[kept] for name, z in self.logits.items()}, self.independent[kept]
+        )
 
 
 def fit_prototypes(
@@ -66,7 +74,9 @@ def fit_prototypes(
         if table.parts.keys() >= set(MODALITIES[sensors])
     }
     verdicts = _clip_verdicts(table, held_out, novelty)
-    spaces = fit_spaces(table, np.arange(len(examples)), _exceptions(verdicts))
+    spaces = fit_spaces(
+        table, np.arange(len(examples)), _exceptions(verdicts, set(table.clip[table.correction]))
+    )
     position = np.array([names.index(name) for name in taught])
     spaces = {name: space.renumbered(position) for name, space in spaces.items()}
     clip_names = dict(zip(table.clip, (example.clip for example in examples), strict=True))
@@ -106,7 +116,9 @@ def _cross_validate(table: Table, examples: Sequence[Example], window_s: float) 
 
 
 def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: NoveltySettings) -> NoveltyRule:
-    if held_out is None:
+    # Corrections were picked for scoring low. A few would pull the threshold under all that is novel.
+    held_out = held_out and held_out.among(~table.correction)
+    if held_out is None or not len(held_out.rows):
         energies = dict.fromkeys(MODALITIES[sensors], EnergyStatistics(mean=0, std=1))
         moas = Moas(energies=energies, temperature=TEMPERATURE, gain=GAIN)
         return NoveltyRule(moas=moas, threshold=(1 + GAIN) * LEAST_USUAL_LOGIT[sensors], provisional=True)
@@ -152,15 +164,16 @@ def _clip_verdicts(
     return list(verdicts.values())
 
 
-def _exceptions(verdicts: Sequence[_ClipVerdict]) -> dict[int, float]:
-    """The clips that would be flagged though they are labelled, such as those marked as a known activity.
+def _exceptions(verdicts: Sequence[_ClipVerdict], corrections: set[int]) -> dict[int, float]:
+    """The clips that would be flagged though they are labelled: all corrections, and the worst of the rest.
 
     One far from its activity shows another way to do it, and gets a lone recording's spread of 2.
     A near miss gets less, or it would let in novel activities.
     """
-    flagged: dict[int, list[_ClipVerdict]] = {}
+    chosen, others = {}, Counter[int]()
     for verdict in sorted(verdicts, key=lambda verdict: verdict.margin):
-        if verdict.margin < 0:
-            flagged.setdefault(verdict.activity, []).append(verdict)
-    chosen = (verdict for own in flagged.values() for verdict in own[:MAX_EXCEPTIONS_PER_ACTIVITY])
-    return {verdict.clip: min(1 - verdict.margin / _FAR_SPREADS, 2) for verdict in chosen}
+        others[verdict.activity] += verdict.clip not in corrections
+        has_room = verdict.clip in corrections or others[verdict.activity] <= MAX_EXCEPTIONS_PER_ACTIVITY
+        if verdict.margin < 0 and has_room:
+            chosen[verdict.clip] = min(1 - verdict.margin / _FAR_SPREADS, 2)
+    return chosen

@@ -25,6 +25,7 @@ class Table:
     clip: np.ndarray
     group: np.ndarray
     later: np.ndarray  # whether the window comes after its clip's first
+    correction: np.ndarray
 
     @classmethod
     def of(cls, examples: Sequence[Example], window_s: float) -> "Table":
@@ -32,7 +33,8 @@ class Table:
         columns = zip(*((e.label, f"{e.label}/{e.clip}", e.group) for e in examples), strict=True)
         activity, clip, group = (np.unique(column, return_inverse=True)[1] for column in columns)
         later = np.array([example.t > window_s + HOP_S / 2 for example in examples])
-        return cls(feature_table([example.window for example in examples]), activity, clip, group, later)
+        parts = feature_table([example.window for example in examples])
+        return cls(parts, activity, clip, group, later, np.array([e.correction for e in examples]))
 
 
 @dataclass(frozen=True)

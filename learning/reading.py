@@ -54,7 +54,7 @@ class _Reader:
 
     def _samples(self, entry: LabelledClip) -> Iterator[Sample]:
         card = self._learner.card
-        name = entry.path.stem if isinstance(entry, HomeClip) else ""
+        name, correction = (entry.path.stem, entry.correction) if isinstance(entry, HomeClip) else ("", False)
         for cut in windows_of(self._inputs(entry), card.settings.window, self._encode):
             jpegs, frames = zip(*cut.frames, strict=True) if cut.frames else ((), None)
             window = encode_window(frames, cut.imu).only(card.sensors)
@@ -62,7 +62,7 @@ class _Reader:
                 # The checksum tells a clip that is learned again from another of the same name.
                 name = name or f"{entry.path.stem}@{_checksum(jpegs, cut.imu):08x}"
                 keeps_images = self._learner.tunes_backbone and window.embeddings is not None
-                example = Example(window, entry.label, name, entry.group, cut.t)
+                example = Example(window, entry.label, name, entry.group, cut.t, correction)
                 yield Sample(example, jpegs if keeps_images else None)
 
     def _inputs(self, entry: LabelledClip) -> Iterator[Input]:

@@ -5,16 +5,17 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, islice, zip_longest
+from itertools import accumulate, chain, groupby, islice, zip_longest
 
 import numpy as np
 
 from owcl.window import EncodedWindow
 
 MAX_WINDOWS_PER_ACTIVITY = 48
+RESERVED_CORRECTIONS = 12  # an activity's latest always have a place
 
 _STORED_TYPES = {"embeddings": np.float16, "imu": np.float32, "motion": np.float32}
-_EXAMPLE_FIELDS = ("label", "clip", "group", "t")
+_EXAMPLE_FIELDS = ("label", "clip", "group", "t", "correction")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,7 @@ class Example:
     clip: str  # names the clip that it came from
     group: str  # a person or a recording: what is held out together
     t: float  # the window's end within its clip
+    correction: bool = False  # its clip was flagged as novel by mistake, so it is no typical one
 
 
 def bounded(examples: Sequence[Example], max_bytes: int | None = None) -> list[Example]:
@@ -31,8 +33,12 @@ def bounded(examples: Sequence[Example], max_bytes: int | None = None) -> list[E
 
     The choice and its order do not depend on the order of `examples`.
     """
+    reserved = _latest_corrections(examples)
     tree: dict[str, dict[str, dict[str, list[Example]]]] = {}
-    for e in sorted(examples, key=lambda e: (e.label, _lot(e.group), _lot(e.clip), e.t)):
+    # The first clip of a group to come up gives the group its turn.
+    for e in sorted(
+        examples, key=lambda e: (e.label, e.clip not in reserved, _lot(e.group), _lot(e.clip), e.t)
+    ):
         if e.window.sensors:
             tree.setdefault(e.label, {}).setdefault(e.group, {}).setdefault(e.clip, []).append(e)
     queues = []
@@ -48,6 +54,13 @@ def bounded(examples: Sequence[Example], max_bytes: int | None = None) -> list[E
 def stored_bytes(examples: Sequence[Example]) -> int:
     parts = ((getattr(e.window, key), kind) for e in examples for key, kind in _STORED_TYPES.items())
     return sum(part.size * np.dtype(kind).itemsize for part, kind in parts if part is not None)
+
+
+def _latest_corrections(examples: Sequence[Example]) -> set[str]:
+    """A home numbers its clips, so their names sort by age."""
+    clips = sorted({(e.label, e.clip) for e in examples if e.correction}, reverse=True)
+    latest = (islice(own, RESERVED_CORRECTIONS) for _, own in groupby(clips, key=lambda pair: pair[0]))
+    return {clip for _, clip in chain.from_iterable(latest)}
 
 
 def _lot(name: str) -> tuple[int, str]:
@@ -104,4 +117,5 @@ def to_arrays(examples: Sequence[Example]) -> dict[str, np.ndarray]:
 
 
 def from_arrays(arrays: Mapping[str, np.ndarray]) -> list[Example]:
-    return list(map(Example, windows_from_arrays(arrays), *(arrays[key].tolist() for key in _EXAMPLE_FIELDS)))
+    stored = {"correction": np.zeros(len(arrays["label"]), bool), **arrays}  # 0.1.0 did not store them
+    return list(map(Example, windows_from_arrays(arrays), *(stored[key].tolist() for key in _EXAMPLE_FIELDS)))

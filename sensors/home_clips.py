@@ -24,6 +24,7 @@ class HomeClip(LabelledClip):
     """Its name is `path.stem`."""
 
     lesson: Lesson = field(kw_only=True)
+    correction: bool = field(kw_only=True)  # flagged as novel, and then labelled as what it was nearest to
 
     def inputs(self) -> Iterator[Input]:
         """The part that the lesson covers, from t = 0."""
@@ -50,7 +51,9 @@ def labelled(home: Home, clips: Collection[StoredClip], marks: Marks, known: Ite
         if mark.label and mark.teaches:
             label = spellings.setdefault(mark.label.casefold(), mark.label)
             lesson = Lesson(label, *(mark.trim or (info.activity_start, info.activity_end)))
-            found.append(HomeClip(home.clip(clip.name), label, groups[clip.name], lesson=lesson))
+            correction = info.reason == "novel" and label.casefold() == (info.nearest or "").casefold()
+            path, group = home.clip(clip.name), groups[clip.name]
+            found.append(HomeClip(path, label, group, lesson=lesson, correction=correction))
     return found
 
 

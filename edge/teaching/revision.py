@@ -107,7 +107,8 @@ class _WindowReader(ExitStack):
         window_s, (label, start, end) = self._bundle.manifest.window.window_s, clip.lesson
         within = [(t, window) for t, window in windows if start + window_s - 1e-3 <= t <= end + 1e-3]
         centred = min(windows, key=lambda entry: abs(entry[0] - (start + end + window_s) / 2))
-        return [Example(window, label, clip.path.stem, clip.group, t) for t, window in within or [centred]]
+        name, group = clip.path.stem, clip.group
+        return [Example(window, label, name, group, t, clip.correction) for t, window in within or [centred]]
 
     def _encode(self, clip: HomeClip) -> list[tuple[float, EncodedWindow]]:
         decisions = (d for step in Loop(self._recogniser).steps(Recording(clip.path)) for d in step.decisions)

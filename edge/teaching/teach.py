@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from edge.settings import RunSettings
 from edge.starter import editing_current
 from edge.teaching.gate import GateRefusal, check_gate
-from edge.teaching.refit import head_note, refit
+from edge.teaching.refit import examples_of, head_note, refit
 from edge.teaching.report import Report
 from edge.teaching.revision import Revision, Syllabus, revise
 from edge.wording import counted, listed
@@ -38,6 +38,11 @@ def teach(
             raise UserError(" ".join(["Nothing was learned.", *problem_notes(revision)]))
         draft = refit(base, revision.examples, revision.lessons, settings.teaching)
         gate = check_gate(Report.load(base.folder), draft.report, settings.teaching)
+        if (
+            not gate.passed
+        ):  # an earlier release, whose learner erred on other clips, may have made the report
+            before = refit(base, examples_of(base), {}, settings.teaching)
+            gate = check_gate(before.report, draft.report, settings.teaching)
         if not gate.passed and not force:
             raise GateRefusal(gate.summary)
         store.add(draft, "taught")

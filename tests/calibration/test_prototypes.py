@@ -210,3 +210,12 @@ def test_an_activity_that_is_done_upside_down_stays_apart_from_its_upright_twin(
     model = Model([*recordings(range(3), range(8), sensors="imu"), *handstands(range(10, 18))])
     probes = [*recordings([0], range(100, 110), sensors="imu"), *handstands(range(110, 120))]
     assert model.labels(probes) == [example.label for example in probes]
+
+
+def test_many_corrections_stop_their_own_flags_and_hide_no_other_activity():
+    examples = recordings(range(3), range(8))
+    mistakes = recordings(range(20, 30), [0], windows=3, label="a0")
+    model = Model([*examples, *(replace(e, correction=True) for e in mistakes)])
+    assert model.flagged(recordings(range(20, 30), [1])) <= 0.1
+    assert model.flagged(recordings(range(50, 70), [0])) >= 0.9
+    assert Model([*examples, *mistakes]).flagged(recordings(range(50, 70), [0])) < 0.5

@@ -5,7 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from owcl.examples import MAX_WINDOWS_PER_ACTIVITY, bounded, from_arrays, stored_bytes, to_arrays
+from owcl.examples import (
+    MAX_WINDOWS_PER_ACTIVITY,
+    RESERVED_CORRECTIONS,
+    bounded,
+    from_arrays,
+    stored_bytes,
+    to_arrays,
+)
 from owcl.features import feature_table, features_of
 from owcl.signatures import NEAR_DUPLICATE, SAME_ACTIVITY, signature, similarity
 from tests.generated_windows import recording, recordings, windows_of
@@ -37,6 +44,17 @@ def test_the_bound_ignores_order_and_is_stable():
     assert (
         keys(bounded(random.Random(0).sample(examples, len(examples)))) == keys(kept) == keys(bounded(kept))
     )
+
+
+def test_a_full_activity_keeps_its_latest_corrections():
+    def corrections(takes):
+        return [replace(e, correction=True) for e in recordings([0], takes)]
+
+    store = bounded([*recordings([0], range(200)), *corrections(range(500, 520))])
+    for take in range(520, 530):
+        store = bounded([*from_arrays(to_arrays(store)), *corrections([take])])
+    assert {f"0-{take}" for take in range(530 - RESERVED_CORRECTIONS, 530)} <= {e.clip for e in store}
+    assert keys(store) == keys(bounded([*recordings([0], range(200)), *corrections(range(500, 530))]))
 
 
 def test_a_clip_taught_twice_is_kept_once():

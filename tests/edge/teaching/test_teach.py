@@ -21,6 +21,7 @@ from owcl.versions import read_versions
 from sensors.clip_index import list_clips
 from sensors.home_clips import read_home_clips
 from tests.commands import refusal, run
+from tests.edge.running import run_session, simulate
 from tests.edge.teaching.homes import SETTINGS, add_clips, copy_of, home_with, known, teach_clips, verdict
 from tests.simulated import write_replay
 
@@ -127,6 +128,26 @@ def test_the_gate_names_the_collision_and_can_be_forced(home):
     assert known(home) == ["reading", "walking"]
     assert "Forced" in teach(home, SETTINGS, force=True)[1]
     assert "strolling" in known(home)
+
+
+def test_the_gate_does_not_blame_a_new_activity_for_a_change_of_learner(home):
+    teach_clips(home, "walking", people=range(3, 8))
+    add_clips(home, "walking", people=range(8, 16), label="strolling")
+    teach(home, SETTINGS, force=True)
+    examples = examples_of(home.current_model())
+    Report.of(examples, {example.clip: example.label for example in examples}).save(home.current_folder())
+    teach_clips(home, "jumping")
+    assert "jumping" in known(home)
+
+
+def test_a_clip_flagged_by_mistake_teaches_as_a_correction(home):
+    run_session(home.current_model(), simulate([("reading", 4), ("sweeping", 8)]), home)
+    (flagged,) = [clip for clip in list_clips(home) if clip.info.reason == "novel"]
+    assert verdict(home, "sweeping").novel
+    change_marks(home, [flagged], {"label": flagged.info.nearest})
+    teach(home, SETTINGS)
+    assert {e.clip for e in examples_of(home.current_model()) if e.correction} == {flagged.name}
+    assert (verdict(home, "sweeping").novel, verdict(home, "jumping").novel) == (False, True)
 
 
 def test_an_activity_is_never_dropped_unasked(home):
