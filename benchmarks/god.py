@@ -1,6 +1,6 @@
 """GOD on an image folder, ten classes a task: its modes and their cost, the baselines, and the ablation.
 
-Backbones run in bfloat16 throughout, which halves the time on a CPU that has it. Costs are timed in fp32.
+An adapted backbone runs in bfloat16, which halves the time on a CPU that has it. Costs are timed in fp32.
 """
 
 import time
@@ -57,8 +57,7 @@ class Table(str, Enum):
 
 def experiment_on(images: Path, adapts: bool) -> Experiment:
     flags = {"method": "god", "training.mixed_precision": True, "training.tune_backbone": adapts}
-    with half:
-        return Experiment(Plan(images, read_settings(None, flags), INCREMENT))
+    return Experiment(Plan(images, read_settings(None, flags), INCREMENT))
 
 
 def set_god(learner: Learner, **changes: object) -> None:
