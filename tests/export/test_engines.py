@@ -24,15 +24,23 @@ def build(path, cancelled=False):
     return build_engine(trt, path, None, stop).plan
 
 
+@pytest.fixture(scope="module")
+def plans():
+    """By the graph's content, since several kinds share a frame graph."""
+    return {}
+
+
 @pytest.mark.parametrize("kind", KINDS)
-def test_tensorrt_builds_every_graph(exported, kind):
+def test_tensorrt_builds_every_graph(exported, plans, kind):
     bundle = exported(kind)
     expected = {"frame": {"fp32", "fp16", "int8"}} if KINDS[kind][1] else {}
     expected |= {} if kind.startswith("prototype") else {"window": {"fp32"}}
     assert {name: set(graph.files) for name, graph in bundle.manifest.graphs.items()} == expected
     for graph in bundle.manifest.graphs.values():
-        for file in graph.files.values():
-            assert len(build(bundle.path(file))) > 1000
+        for path in map(bundle.path, graph.files.values()):
+            if (content := path.read_bytes()) not in plans:
+                plans[content] = build(path)
+            assert len(plans[content]) > 1000
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -51,7 +59,9 @@ def test_every_engine_passes_its_gate_and_zeros_do_not(exported, gpu, monkeypatc
     bundle = exported(kind)
     for precision in ("fp32", "fp16", "int8"):
         with closing(Recogniser(bundle, RuntimeSettings(backend="tensorrt", precision=precision))) as model:
-            assert model.backend.endswith(precision if bundle.manifest.encoder else "fp32")
+            first, *window = model.backend.split("; ")
+            assert first.endswith(precision if bundle.manifest.encoder else "fp32")
+            assert all(runner.startswith("TensorRT") and runner.endswith("fp32") for runner in window)
     assert "REJECTED" not in caplog.text
     monkeypatch.setenv("STAND_IN_FAULTS", "zeros")
     with closing(Recogniser(bundle, RuntimeSettings(precision="int8"))) as model:
