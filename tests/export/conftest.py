@@ -29,7 +29,8 @@ def trained(tmp_path_factory):
         flags, architecture, sensors = KINDS[kind]
         folder = tmp_path_factory.mktemp(kind)
         clips = clip_folder(folder / "clips", **sensors)
-        backbone = str(tiny_backbone(folder / "backbone", architecture)) if architecture else None
+        size = {"depth": 2} if architecture == "test_vit" else {}  # more blocks only repeat these
+        backbone = str(tiny_backbone(folder / "backbone", architecture, **size)) if architecture else None
         train_task(clips, folder / "model.pt", None, None, flags | {"backbone": backbone}, None)
         return folder / "model.pt", clips
 
