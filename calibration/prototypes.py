@@ -24,7 +24,7 @@ _FAR_SPREADS = 2.0
 # About what another person or day adds to a squared distance that was measured within one group.
 ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.6, "camera": 0.3, "imu": 0.4}
 # The logit that 95% of known clips reach after one example of each activity, for when none can be held out.
-LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.4, "camera": -1.6, "imu": -0.9}
+LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -2.9, "camera": -1.7, "imu": -1.05}
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
 
