@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from benchmarks.live_cost import cpu_s
+from benchmarks.processes import cpu_s
 from edge.settings import RunSettings
 from edge.teaching.gate import GateRefusal
 from edge.teaching.history import roll_back
