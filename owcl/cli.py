@@ -16,7 +16,6 @@ TRAIN_EXTRA_MODULES = {
     "torchvision",
     "timm",
     "onnx",
-    "sklearn",
     "matplotlib",
     "jinja2",
     "safetensors",
