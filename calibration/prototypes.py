@@ -22,15 +22,15 @@ GAIN = 0.1
 MAX_EXCEPTIONS_PER_ACTIVITY = 4
 _FAR_SPREADS = 2.0
 # About what another person or day adds to a squared distance that was measured within one group.
-ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.6, "camera": 0.3, "imu": 0.4}
+ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.75, "camera": 0.4, "imu": 0.55}
 # The logit that 95% of known clips reach after one example of each activity, for when none can be held out.
-LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -2.9, "camera": -1.7, "imu": -1.05}
+LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.6, "camera": -2.2, "imu": -1.4}
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
 
 # After many separate snippets of one window each, episodes can open sooner. With long recordings that mostly
 # adds false clips: their idle moments last long enough to make episodes.
-MOST_LEEWAY = 0.35
+MOST_LEEWAY = 0.25
 LEEWAY_GROUPS = (8, 24)
 
 

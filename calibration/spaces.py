@@ -12,7 +12,7 @@ from owcl.window import HOP_S
 
 RANK = 16
 SHRINKAGE = 0.005  # of the total variance within activities
-_ORIGIN_WEIGHT = 0.5  # in activities
+_ORIGIN_WEIGHT = 1.5  # in activities
 _POWER_STEPS = 2
 
 

@@ -22,7 +22,7 @@ _LOOKBACK_CONFIRMATIONS = 3
 
 class EpisodeSettings(Settings):
     # Known activities seldom stay low for long, so scores this many spreads above the threshold still count.
-    sensitivity: float = Field(0.1, ge=-3, le=3)
+    sensitivity: float = Field(0.2, ge=-3, le=3)
     confirm_s: float = Field(0.8, ge=0, le=30)  # of full evidence, beyond a window's length
     release_s: float = Field(2.0, ge=HOP_S, le=30)  # of full evidence against, which ends an episode
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from owcl.feature_weights import Weights
-from owcl.imu_peaks import peaks
-from owcl.vectors import centred, on_circle, squared_lengths, unit
+from owcl.imu_gestures import gesture_features
+from owcl.vectors import centred, lagged, on_circle, squared_lengths, unit
 
 # Each sensor gets five channels: x, y, z, length, and the part along gravity.
 _CHANNELS = 5
@@ -21,7 +21,7 @@ _HELD_STEP = 1e-4
 def imu_features(imu: np.ndarray, weights: Weights) -> dict[str, np.ndarray]:
     """[n, rows, 6] to [n, size] for `acc`, for `gyro`, and for how they move `together`."""
     n, rows = imu.shape[:2]
-    lagged, waves, bands, quantiles, trend = _tables(rows)
+    waves, bands, quantiles, trend = _tables(rows)
     axes = _repeated_over_padding(imu).reshape(n, 2, 3, rows)
     up = unit(axes[:, 0].sum(axis=2))
     length = np.sqrt(np.square(axes).sum(axis=2, keepdims=True))
@@ -34,7 +34,7 @@ def imu_features(imu: np.ndarray, weights: Weights) -> dict[str, np.ndarray]:
     # Correlations of each channel and of its size, at a few lags: the shape of a movement, not its vigour.
     shapes = swings / (spread + 1)
     traces = np.concatenate([shapes, centred(np.abs(shapes))], axis=2).reshape(n, -1, rows)
-    rhythm = traces @ traces.take(lagged, axis=2).reshape(n, -1, rows).transpose(0, 2, 1)
+    rhythm = traces @ lagged(traces, _LAG_ROWS)
     rhythm = unit(rhythm.reshape(n, -1), weights["rhythm"]).reshape(n, 2, 2 * _CHANNELS, 2, -1)
 
     spectrum = np.log(np.sqrt(np.square(swings.reshape(-1, rows) @ waves) @ bands) + 0.1)
@@ -51,11 +51,14 @@ def imu_features(imu: np.ndarray, weights: Weights) -> dict[str, np.ndarray]:
         np.arcsinh(channels.take(quantiles, axis=3).reshape(n, 2, -1) / 2), weights["levels"] / 2
     )
 
+    own = np.concatenate([spectrum, levels], axis=2)
+    if "vigour" in weights:
+        vigour = on_circle(2 * np.log(spread[..., 0] + 0.5), weights["vigour"] / 2)
+        own = np.concatenate([own, vigour], axis=2)
     if "peaks" in weights:
-        together = peaks(axes, length, weights["peaks"])
+        together = gesture_features(axes, length, weights)
     else:
         together = np.concatenate([rhythm[:, 0, :, 1], rhythm[:, 1, :, 0]], axis=1).reshape(n, -1)
-    own = np.concatenate([spectrum, levels], axis=2)
     return {
         "acc": np.concatenate([own[:, 0], rhythm[:, 0, :, 0].reshape(n, -1), posture, lift], axis=1),
         "gyro": np.concatenate([own[:, 1], rhythm[:, 1, :, 1].reshape(n, -1)], axis=1),
@@ -76,10 +79,9 @@ def _repeated_over_padding(imu: np.ndarray) -> np.ndarray:
 @lru_cache
 def _tables(rows: int) -> tuple[np.ndarray, ...]:
     row, cycles = np.arange(rows), np.arange(1, rows // 2 + 1)
-    lagged = (row - np.array(_LAG_ROWS)[:, None]) % rows
     phase = 2 * np.pi * np.outer(row, cycles) / rows
     waves = np.hstack([np.cos(phase), np.sin(phase)]) * np.sqrt(np.hanning(rows + 2)[1:-1, None]) / rows
     bands = np.eye(len(_BAND_STARTS))[np.tile(np.digitize(cycles, _BAND_STARTS) - 1, 2)]
     quantiles = np.round(np.array(_QUANTILES) * (rows - 1)).astype(int)
     trend = np.array([np.ones(rows), np.sign(row - (rows - 1) / 2) * 2]) / (4 * rows)
-    return lagged, waves.astype(np.float32), bands.astype(np.float32), quantiles, trend.astype(np.float32)
+    return waves.astype(np.float32), bands.astype(np.float32), quantiles, trend.astype(np.float32)

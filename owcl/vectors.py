@@ -1,5 +1,7 @@
 """Small operations along the last axis of arrays of vectors."""
 
+from functools import lru_cache
+
 import numpy as np
 
 
@@ -20,3 +22,14 @@ def centred(vectors: np.ndarray) -> np.ndarray:
 def on_circle(values: np.ndarray, weight: float) -> np.ndarray:
     """Each value as a point on a circle, so that one wild value can add only so much to a distance."""
     return np.concatenate([np.cos(values), np.sin(values)], axis=-1) * (weight / values.shape[-1]) ** 0.5
+
+
+def lagged(traces: np.ndarray, lags: tuple[int, ...]) -> np.ndarray:
+    """[n, traces, rows] to [n, rows, traces x lags]. Time runs in a circle."""
+    n, _, rows = traces.shape
+    return traces.take(_lagged_rows(rows, lags), axis=2).reshape(n, -1, rows).transpose(0, 2, 1)
+
+
+@lru_cache
+def _lagged_rows(rows: int, lags: tuple[int, ...]) -> np.ndarray:
+    return (np.arange(rows) - np.array(lags)[:, None]) % rows
