@@ -8,6 +8,7 @@ import pytest
 from owcl.home import Home
 from owcl.labels import read_marks
 from owcl.profile import load_profile
+from owcl.signatures import signature, similarity
 from sensors.clip_file import THUMBNAIL, read_attachment, read_windows
 from sensors.clip_index import list_clips
 from sensors.recording_reader import Recording
@@ -28,7 +29,9 @@ def test_a_home_keeps_its_clips_labels_and_profile(stored):
     ]
     for clip in clips:
         assert read_attachment(home.clip(clip.name), THUMBNAIL)
-        assert read_windows(home.clip(clip.name), home.current_model())[0][1].sensors == "camera+imu"
+        windows = [window for _, window in read_windows(home.clip(clip.name), home.current_model())]
+        assert windows[0].sensors == "camera+imu"
+        assert similarity(signature(windows), clip.info.signature_vector) > 0.999
     assert load_profile(home).camera_offset_s == 0.025
 
 
