@@ -18,6 +18,9 @@ _FULL_STEP = 0.4
 # A window already scores low when this share of it is novel.
 _ONSET_SHARE = 0.25
 _LOOKBACK_CONFIRMATIONS = 3
+# In spreads under the threshold. A marginal stretch beside a clear one is another activity, probably a known
+# one, and a label on their common clip would teach it as the new one.
+_MARGINAL, _CLEAR = 1.0, 3.0
 
 
 class EpisodeSettings(Settings):
@@ -47,6 +50,10 @@ class _Doubt:
     decisions: int = 0
     flagged: bool = False  # by any of its decisions
 
+    def is_marginal(self, window_s: float) -> bool:
+        """A shorter one may be the first windows of a clear one."""
+        return self.decisions * HOP_S > window_s and self.depth_sum < _MARGINAL * self.decisions
+
 
 class EpisodeTracker:
     def __init__(self, settings: EpisodeSettings, window_s: float) -> None:
@@ -65,10 +72,14 @@ class EpisodeTracker:
         ended = self.finish() if after_gap else None
         self._last_t = t
         depth = (verdict.threshold - verdict.score) / verdict.spread
+        if depth > _CLEAR and self._doubt and self._doubt.is_marginal(self._window_s):
+            ended = self.finish()
         # Nothing came before the first window, so all of it belongs to the episode.
         doubt = self._doubt = self._doubt or _Doubt(t - self._window_s * (1 if after_gap else _ONSET_SHARE))
-        doubted = depth + self._settings.sensitivity + verdict.leeway
-        doubt.evidence_s += HOP_S * min(max(doubted / _FULL_STEP, -1), 1)
+        allowance = self._settings.sensitivity + verdict.leeway
+        if doubt.novelty > _CLEAR:
+            allowance = min(allowance, -_MARGINAL)
+        doubt.evidence_s += HOP_S * min(max((depth + allowance) / _FULL_STEP, -1), 1)
         doubt.depth_sum += depth
         doubt.decisions += 1
         doubt.flagged |= verdict.novel

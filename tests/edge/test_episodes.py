@@ -50,6 +50,21 @@ def test_two_novel_activities_with_a_known_one_between_are_two_episodes():
     assert len(episodes_of(held((8, NOVEL), (4, FAMILIAR), (8, NOVEL)))) == 2
 
 
+@pytest.mark.parametrize("marginal_s", [4, 20])
+def test_a_clear_episode_takes_in_no_marginal_stretch_before_or_after_it(marginal_s):
+    marginal = (marginal_s, -0.05)
+    episodes = episodes_of(held((4, FAMILIAR), marginal, (12, -7), marginal, (8, FAMILIAR)))
+    (clear,) = [episode for episode in episodes if episode.novelty > 1]
+    assert (clear.start, clear.end, clear.novelty) == pytest.approx((6.4 + marginal_s, 16.4 + marginal_s, 7))
+    assert (np.diff([bound for e in episodes for bound in (e.start, e.end)]) >= 0).all()
+
+
+def test_an_episode_that_deepens_at_once_or_wanders_stays_one():
+    ramp = [(HOP_S, -depth) for depth in np.linspace(0, 7, 9)]
+    (episode,) = episodes_of(held((4, FAMILIAR), *ramp, (8, -7), (8, -2), (8, -7), (8, FAMILIAR)))
+    assert episode.start == pytest.approx(6.4)
+
+
 def test_doubtful_scores_count_only_beside_a_novel_one():
     assert episodes_of(held((4, FAMILIAR), (20, 0.02), (4, FAMILIAR))) == []
     assert len(episodes_of(held((4, FAMILIAR), (20, 0.02), (0.4, -0.02), (4, FAMILIAR)))) == 1
@@ -66,10 +81,12 @@ def test_a_short_input_that_is_novel_throughout_is_an_episode():
     assert episodes_of(held((8, FAMILIAR), (0.4, NOVEL))) == []
 
 
-def test_episodes_never_overlap_whatever_the_scores():
+@pytest.mark.parametrize("noise", [0.3, 0.8])
+def test_episodes_never_overlap_whatever_the_scores(noise):
     random = np.random.default_rng(0)
     t = WINDOW_S + HOP_S * np.cumsum(random.choice([1, 2, 30], 5000, p=[0.97, 0.02, 0.01]))
-    episodes = episodes_of(zip(t, np.convolve(random.normal(0, 0.3, 5000), np.ones(12), "same"), strict=True))
+    scores = np.convolve(random.normal(0, noise, 5000), np.ones(12), "same")
+    episodes = episodes_of(zip(t, scores, strict=True))
     assert len(episodes) > 20
     assert (np.diff([bound for e in episodes for bound in (e.start, e.end)]) >= 0).all()
 
