@@ -4,6 +4,7 @@ python -m benchmarks.decision_cost BUNDLE
 """
 
 import itertools
+import math
 import os
 import statistics
 import time
@@ -30,6 +31,7 @@ from owcl.runtime.runner import RuntimeSettings
 from owcl.window import HOP_S
 from sensors.camera import CameraSettings
 from sensors.grid import slot_of, slot_start
+from sensors.imu.serial_imu import READ_EVERY_S
 from sensors.imu.stream import ImuStream
 from sensors.imu.witmotion import WitMotion
 from sensors.inputs import Frame, ImuSamples, Input, SerialBytes, Tick
@@ -37,6 +39,8 @@ from sensors.inputs import Frame, ImuSamples, Input, SerialBytes, Tick
 ROUNDS = 15
 PER_ROUND = 20
 WARM_UP = 10
+# The serial reader sleeps, and then waits for the adapter's next batch.
+READ_S = math.ceil(READ_EVERY_S / workload.SERIAL_BATCH_S) * workload.SERIAL_BATCH_S
 
 
 class TimedSensors:
@@ -48,8 +52,8 @@ class TimedSensors:
         self._frames_per_hop = round(fps * HOP_S)
         self._jpeg_of = jpeg_of
         packets = workload.imu_packets((WARM_UP + PER_ROUND) * HOP_S)
-        batches = itertools.groupby(packets, lambda packet: slot_of(packet[0], workload.SERIAL_BATCH_S) + 1)
-        reads = [(n * workload.SERIAL_BATCH_S, b"".join(data for _, data in batch)) for n, batch in batches]
+        batches = itertools.groupby(packets, lambda packet: slot_of(packet[0], READ_S) + 1)
+        reads = [(n * READ_S, b"".join(data for _, data in batch)) for n, batch in batches]
         self._hops = [list(hop) for _, hop in itertools.groupby(reads, lambda read: slot_of(read[0] - 1e-3))]
 
     def __iter__(self) -> Iterator[Input]:
