@@ -6,12 +6,15 @@ import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
+from queue import SimpleQueue
 
 from owcl.cli import log
 from owcl.errors import UserError
 from sensors.recording_format import Event
 
 STDOUT = Path("-")
+MAX_WAITING_EVENTS = 10_000  # over an hour of decisions
+LAST_WAIT_S = 10.0
 _EVENT_START = b'{"type"'
 
 
@@ -26,7 +29,7 @@ def check_events_path(path: Path) -> None:
 class EventFile:
     def __init__(self, path: Path, on_reader_gone: Callable[[], None]) -> None:
         self._on_reader_gone = on_reader_gone
-        self._path = path
+        self.name = "stdout" if path == STDOUT else str(path)
         self._lock = threading.Lock()
         self._failing = False
         self._rest = b""  # of a line that a full disk cut short
@@ -45,8 +48,43 @@ class EventFile:
                 self._on_reader_gone()
             except OSError as error:
                 if not self._failing:
-                    log.warning("events are not reaching %s: %s", self._path, error.strerror)
+                    log.warning("events are not reaching %s: %s", self.name, error.strerror)
                 self._failing = True
 
     def close(self) -> None:
         os.close(self._descriptor)
+
+
+class QueuedEvents:
+    """Writes on a thread of its own, so that a slow disk or an unread pipe holds up no live decision."""
+
+    def __init__(self, file: EventFile) -> None:
+        self._file = file
+        self._queue: SimpleQueue[Event | None] = SimpleQueue()
+        self._dropping = False
+        self._thread = threading.Thread(target=self._write, daemon=True)
+        self._thread.start()
+
+    def __call__(self, event: Event) -> None:
+        waiting = self._queue.qsize()
+        if waiting < MAX_WAITING_EVENTS or event["type"] == "summary":
+            self._dropping &= waiting > MAX_WAITING_EVENTS // 2
+            self._queue.put(event)
+        elif not self._dropping:
+            self._dropping = True
+            log.warning("%s is not taking events, so they are dropped until it does", self._file.name)
+
+    def close(self) -> None:
+        """Waits for as long as events are being taken."""
+        self._queue.put(None)
+        while self._thread.is_alive():
+            waiting = self._queue.qsize()
+            self._thread.join(LAST_WAIT_S)
+            if self._thread.is_alive() and self._queue.qsize() == waiting:
+                log.warning("%s never took the last %d events", self._file.name, waiting)
+                return
+
+    def _write(self) -> None:
+        while event := self._queue.get():
+            self._file(event)
+        self._file.close()

@@ -4,7 +4,7 @@ import math
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from pathlib import Path
 import cv2
 
 from edge import systemd
-from edge.events import STDOUT, EventFile, check_events_path
+from edge.events import STDOUT, EventFile, QueuedEvents, check_events_path
 from edge.home_lock import claim
 from edge.link_server import RecentDecisions, serving
 from edge.run_name import run_name
@@ -106,7 +106,10 @@ def open_session(
     with ExitStack() as stack:
         if options.events:
             stop = partial(signal.raise_signal, signal.SIGTERM)
-            listeners.append(stack.enter_context(closing(EventFile(options.events, on_reader_gone=stop))))
+            file = EventFile(options.events, on_reader_gone=stop)
+            events = QueuedEvents(file) if isinstance(source, LiveSource) else file
+            stack.callback(events.close)
+            listeners.append(events)
         run = run_name(source, options.replay) if options.replay else None
         session = Session(source, recogniser, settings, listeners, home, options.record, run)
         stack.callback(lambda: session.loop.recogniser.close())
