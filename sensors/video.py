@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -15,16 +15,13 @@ from owcl.errors import UserError
 from owcl.jpeg import MAX_FRAME_PIXELS, compress
 from sensors.grid import RateCap
 from sensors.inputs import Frame
+from sensors.video_containers import avi_break, promised_size
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".mkv", ".avi", ".webm", ".m4v")
 READ_AHEAD_FRAMES = 8
 MAX_DAMAGED_IN_A_ROW = 2000
 # Up to this size, FFmpeg's threads cost a fifth more CPU, and one keeps up with the rest of a replay.
 MAX_ONE_THREAD_PIXELS = 1280 * 720
-
-_MATROSKA = b"\x1a\x45\xdf\xa3"
-_MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its id, and the mark of a 7-byte size
-_MP4_BOXES = {b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"uuid", b"sidx"}
 
 T = TypeVar("T")
 
@@ -53,9 +50,8 @@ def read_pictures(path: Path, max_fps: float) -> Iterator[tuple[float, np.ndarra
     """Times from 0, and BGR pictures. Those past `max_fps` are skipped without being converted."""
     capture = _open_video(path)
     try:
-        capture.set(
-            cv2.CAP_PROP_ORIENTATION_AUTO, 1
-        )  # OpenCV 4.11 alone would leave a phone's video sideways
+        # OpenCV 4.11 alone would leave a phone's video sideways.
+        capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
         rate_cap, first_ms = RateCap(max_fps), None
         for time_ms in _grabbed(capture, path):
             first_ms = time_ms if first_ms is None else first_ms
@@ -100,6 +96,8 @@ def _open_video(path: Path) -> cv2.VideoCapture:
             raise UserError(f"{path} is empty")
         if (promised := promised_size(stream)) > size:
             raise UserError(f"{path} is cut short: it has {size:,} of at least {promised:,} bytes")
+        if broken_at := avi_break(stream):
+            raise UserError(f"{path} is damaged at byte {broken_at:,}, so its later times would be wrong")
     capture = open_capture(str(path.resolve()), cv2.CAP_FFMPEG, cv2.CAP_PROP_N_THREADS, 1)
     pixels = capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
     if pixels <= MAX_ONE_THREAD_PIXELS:
@@ -108,25 +106,3 @@ def _open_video(path: Path) -> cv2.VideoCapture:
     if pixels > MAX_FRAME_PIXELS:
         raise UserError(f"{path} has pictures over the limit of {MAX_FRAME_PIXELS:,} pixels. Scale it down.")
     return open_capture(str(path.resolve()), cv2.CAP_FFMPEG)
-
-
-def promised_size(stream: IO[bytes]) -> int:
-    """The size that the file's own structure gives, or 0. OpenCV would end a cut video silently."""
-    stream.seek(0)
-    header = stream.read(16)
-    if header.startswith(b"RIFF"):
-        size = int.from_bytes(header[4:8], "little")
-        return 0 if size == 0xFFFFFFFF else size + 8
-    if header.startswith(_MATROSKA):
-        before, _, segment = os.pread(stream.fileno(), 128, 0).partition(_MATROSKA_SEGMENT)
-        size = int.from_bytes(segment[:7], "big")
-        return len(before) + len(_MATROSKA_SEGMENT) + 7 + size if 0 < size < 1 << 48 else 0
-    end = 0
-    while header[4:8] in _MP4_BOXES:
-        size = int.from_bytes(header[:4], "big")
-        size = int.from_bytes(header[8:], "big") if size == 1 else size
-        if not 8 <= size < 1 << 48:
-            break
-        end += size
-        header = os.pread(stream.fileno(), 16, end)
-    return end

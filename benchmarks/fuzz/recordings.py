@@ -25,7 +25,7 @@ from sensors.recording_reader import Recording
 from sensors.recording_writer import RecordingWriter
 from sensors.replay import open_replay
 from sensors.simulator.wearer import Wearer
-from sensors.video import promised_size
+from sensors.video_containers import avi_break, promised_size
 from tests.sensors import test_recording
 from tests.sensors.test_ros_bag import BGR, STORE, camera, imu, write_bag
 from tests.simulated import starter_bundle
@@ -138,6 +138,7 @@ def media(folder: Path) -> Target:
         (folder / "video").write_bytes(data)
         with (folder / "video").open("rb") as stream:
             assert promised_size(stream) >= 0
+            assert (avi_break(stream) or 0) < max(len(data), 1)
 
     pictures = {"jpeg": BGR, "png": BGR, "bayer_rggb8": BGR[..., 0], "yuyv": BGR[..., :2]}
     streams = [imu("/i"), *(camera("/c", encoding, pixels) for encoding, pixels in pictures.items())]

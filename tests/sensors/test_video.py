@@ -32,6 +32,17 @@ def test_damage_in_the_middle_is_passed_over_and_reported(tmp_path, monkeypatch)
     assert warnings == [f"{path}: {120 - len(frames)} damaged frames are left out"]
 
 
+def test_an_avi_that_lost_a_stretch_is_refused_because_its_times_have_moved(tmp_path):
+    path = tmp_path / "walk.avi"
+    Wearer([("walking", 12)], size_px=(160, 120)).write_video(path)
+    assert len(list(read_video(path, 10))) == 120
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3 : len(content) // 2] = bytes(len(content) // 2 - len(content) // 3)
+    path.write_bytes(content)
+    with pytest.raises(UserError, match=r"is damaged at byte [\d,]+, so its later times"):
+        list(read_video(path, 10))
+
+
 def test_a_video_that_was_filmed_upright_is_turned(tmp_path):
     path = tmp_path / "phone.mp4"
     Wearer([("walking", 0.2)], size_px=(160, 120)).write_video(path)
