@@ -70,7 +70,7 @@ def time_one_clip(home: Home) -> None:
         times = {"start_in_run": 0.0, "wall_clock": 0.0, "duration_s": seconds}
         finish_clip(writer, ClipInfo(reason="novel", run="run", model="none", **times), None)
     with reviewing(home.folder) as (process, client):
-        for route in ("/play", ".webm", ".csv", ".mcap"):
+        for route in ("/play", ".mp4", ".csv", ".mcap"):
             for number, seconds in enumerate(CLIP_LENGTHS_S):
                 before = cpu_s(process.pid)
                 size = len(client.get(f"api/clips/{number:07d}-{seconds}{route}").raise_for_status().content)

@@ -1,6 +1,8 @@
 """The routes that list, play, label and download clips. A clip's name is looked up, never used as a path."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import IO, Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse, Response, StreamingResponse
@@ -18,6 +20,7 @@ from sensors.clip_index import StoredClip
 from sensors.recording_reader import Recording
 
 MIN_TRIM_S = 0.8
+DOWNLOAD_BLOCK_BYTES = 1 << 18
 # Stands for a clip that has no video.
 NO_PICTURE = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 80 60"><path fill="none" stroke="#8b95a5" '
@@ -27,6 +30,9 @@ NO_PICTURE = (
 
 def clip_routes(home: Home, catalogue: Catalogue) -> APIRouter:
     router = APIRouter(prefix="/api")
+    for leftover in home.run.glob(media.VIDEO_DRAFT_PREFIX + "*"):
+        with suppress(OSError):  # the page also serves a read-only card
+            leftover.unlink()
 
     def found(*names: str) -> list[StoredClip]:
         """Some of a group may have been removed to make room since the page listed it."""
@@ -87,11 +93,9 @@ def clip_routes(home: Home, catalogue: Catalogue) -> APIRouter:
     def play(name: str) -> Response:
         return StreamingResponse(media.player_lines(recording(name)), media_type="application/x-ndjson")
 
-    @router.get("/clips/{name}.webm")
+    @router.get("/clips/{name}.mp4")
     def download_video(name: str) -> Response:
-        return Response(
-            media.video(recording(name), found(name)[0].info.duration_s), 200, _SAVED, "video/webm"
-        )
+        return StreamingResponse(_blocks(media.mp4(recording(name), home.run)), 200, _SAVED, "video/mp4")
 
     @router.get("/clips/{name}.csv")
     def download_samples(name: str) -> Response:
@@ -109,3 +113,9 @@ _SAVED = {"Content-Disposition": "attachment"}  # under the name in its address
 
 def _checked(mark: Mark) -> Mark:
     return mark if mark.label is None else mark.model_copy(update={"label": activity_name(mark.label)})
+
+
+def _blocks(stream: IO[bytes]) -> Iterator[bytes]:
+    with stream:
+        while block := stream.read(DOWNLOAD_BLOCK_BYTES):
+            yield block

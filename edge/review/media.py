@@ -3,22 +3,27 @@
 import base64
 import io
 import json
+import tempfile
 from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
 
+import cv2
 import numpy as np
 
-from edge.review.webm import webm
 from owcl.errors import UserError
-from owcl.jpeg import STORED_SHORT_SIDE_PX, compress, decode
+from owcl.jpeg import compress, decode, jpeg_size
 from sensors.grid import RateCap
 from sensors.imu_csv import HEADER
 from sensors.inputs import Frame, ImuSamples
 from sensors.recording_reader import CutRecording, Recording
+from sensors.video import duration_s
 
 PLAYER_FPS = 10
 PLAYER_SHORT_SIDE_PX = 360
 SENT_AS_IT_IS_BYTES = 40_000
 TRACE_RATE_HZ = 50
+VIDEO_DRAFT_PREFIX = "download-"
 
 
 def picture_url(jpeg: bytes) -> str | None:
@@ -58,11 +63,39 @@ def imu_csv(recording: Recording) -> bytes:
     return stream.getvalue()
 
 
-def video(recording: Recording, duration_s: float) -> bytes:
-    """On the CSV's clock, so that `--replay` reads the two as a pair."""
-    rate = RateCap(PLAYER_FPS)
-    frames = (item for item in recording if isinstance(item, Frame) and rate.admits(item.t))
-    decoded = ((frame.t, decode(frame.jpeg, STORED_SHORT_SIDE_PX)) for frame in frames)
-    if content := webm(((t, picture) for t, picture in decoded if picture is not None), duration_s):
-        return content
-    raise UserError("this clip has no video")
+def mp4(recording: Recording, scratch: Path) -> IO[bytes]:
+    """An open file with no name. MPEG-4 Part 2, since every H.264 encoder at hand is under the GPL."""
+    frames = [
+        (item.t, size) for item in recording if isinstance(item, Frame) and (size := jpeg_size(item.jpeg))
+    ]
+    if not frames:
+        raise UserError("this clip has no video")
+    times, size = np.array([t for t, _ in frames]), frames[0][1]
+    fps = float(np.clip(round(1 / max(np.median(np.diff(times)), 1e-3), 1), 1, 60)) if len(times) > 1 else 1.0
+    # Each frame is held until the next is due, so that the video's time stays the CSV's across a drop.
+    ends = np.append(np.round(times[1:] * fps), np.round(times[-1] * fps) + 1).astype(int)
+    jpegs = (item.jpeg for item in recording if isinstance(item, Frame) and jpeg_size(item.jpeg))
+    with tempfile.NamedTemporaryFile(prefix=VIDEO_DRAFT_PREFIX, suffix=".mp4", dir=scratch) as draft:
+        writer = cv2.VideoWriter(draft.name, cv2.VideoWriter.fourcc(*"mp4v"), fps, size)
+        if not writer.isOpened():
+            raise UserError("an MP4 cannot be written here. Download the MCAP file instead.")
+        image: np.ndarray = np.zeros((size[1], size[0], 3), np.uint8)
+        written = 0
+        for jpeg, end in zip(jpegs, ends, strict=True):
+            if end > written and (decoded := decode(jpeg, min(size))) is not None:
+                image = cv2.resize(decoded, size)
+            for _ in range(written, end):
+                writer.write(image)
+            written = max(written, end)
+        writer.release()
+        if not _is_whole(Path(draft.name)):
+            raise UserError("the disk has no room to make the MP4. Download the MCAP file instead.")
+        return Path(draft.name).open("rb")
+
+
+def _is_whole(video: Path) -> bool:
+    """OpenCV's writer says nothing when the disk fills."""
+    try:
+        return duration_s(video) > 0
+    except UserError:
+        return False

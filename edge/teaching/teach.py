@@ -38,9 +38,8 @@ def teach(
             raise UserError(" ".join(["Nothing was learned.", *problem_notes(revision)]))
         draft = refit(base, revision.examples, revision.lessons, settings.teaching)
         gate = check_gate(Report.load(base.folder), draft.report, settings.teaching)
-        if (
-            not gate.passed
-        ):  # an earlier release, whose learner erred on other clips, may have made the report
+        if not gate.passed:
+            # An earlier release, whose learner erred on other clips, may have made the report.
             before = refit(base, examples_of(base), {}, settings.teaching)
             gate = check_gate(before.report, draft.report, settings.teaching)
         if not gate.passed and not force:

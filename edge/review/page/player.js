@@ -2,14 +2,13 @@
 
 import { call, request, shared } from "./api.js";
 import { Chart } from "./chart.js";
-import { placeDock, toast } from "./dialogs.js";
+import { placeDock } from "./dialogs.js";
 import { $, el, say, when } from "./dom.js";
 import { actionButtons, actionKeys, actionsFor, edit } from "./edits.js";
 
 const HANDLE_PX = 10;
 const GRAB_PX = 22;
 const SEEK_S = 0.5;
-const DOWNLOADS = { webm: "Video", csv: "CSV", mcap: "MCAP" };
 
 let names = [];
 let place = 0;
@@ -75,13 +74,12 @@ function describe() {
   $("player-note").textContent = `${place + 1} of ${names.length.toLocaleString()} · ${when(clip.wall_clock)}`;
   $("player-back").disabled = place === 0;
   $("player-next").disabled = place === names.length - 1;
-  $("downloads").replaceChildren("Download:", ...Object.keys(DOWNLOADS).map(downloadLink));
-  $("download-webm").onclick = () => toast(["Making the video. The download starts when it is ready."]);
+  $("downloads").replaceChildren("Download:", ...["mp4", "csv", "mcap"].map(downloadLink));
 }
 
 function downloadLink(kind) {
   const file = `${clip.name}.${kind}`;
-  return el("a", { id: `download-${kind}`, href: `api/clips/${encodeURIComponent(file)}`, download: file }, DOWNLOADS[kind]);
+  return el("a", { id: `download-${kind}`, href: `api/clips/${encodeURIComponent(file)}`, download: file }, kind.toUpperCase());
 }
 
 const advance = () => (place + 1 < names.length ? load(place + 1) : $("player").close());
@@ -122,7 +120,7 @@ function animate(now) {
   $("frame").hidden = !frame;
   say("no-frame", !frame && (loaded ? "This clip has no video" : "Loading…"));
   say("clock", `${t.toFixed(1)} / ${clip.duration_s.toFixed(1)} s`);
-  $("download-webm").hidden = loaded && !frame;
+  $("download-mp4").hidden = loaded && !frame;
   $("download-csv").hidden = loaded && !clip.rows.length;
   drawTimeline();
   requestAnimationFrame(animate);

@@ -2,6 +2,7 @@
 
 import json
 import re
+import resource
 import socket
 import stat
 from urllib.parse import urlsplit
@@ -66,9 +67,9 @@ def test_clips_are_grouped_labelled_trashed_and_brought_back(served):
 def test_a_download_replays_as_the_clip_and_the_player_gets_all_of_it(served, tmp_path):
     home, client = served
     name = list_clips(home)[0].name
-    for suffix in (".webm", ".csv"):
+    for suffix in (".mp4", ".csv"):
         (tmp_path / f"clip{suffix}").write_bytes(client.get(f"api/clips/{name}{suffix}").content)
-    original, replayed = list(Recording(home.clip(name))), list(open_replay(tmp_path / "clip.webm"))
+    original, replayed = list(Recording(home.clip(name))), list(open_replay(tmp_path / "clip.mp4"))
     times = [[item.t for item in inputs if isinstance(item, Frame)] for inputs in (original, replayed)]
     samples = [
         np.concatenate([i.values for i in inputs if isinstance(i, ImuSamples)])
@@ -80,6 +81,16 @@ def test_a_download_replays_as_the_clip_and_the_player_gets_all_of_it(served, tm
     assert [line["t"] for line in of_type("frame", lines)] == times[0]
     assert sum(len(line["rows"]) for line in of_type("imu", lines)) == len(samples[0])
     assert client.get(f"api/clips/{name}.mcap").content == home.clip(name).read_bytes()
+    assert not list(home.run.glob("*.mp4"))
+
+
+def test_a_video_that_the_disk_has_no_room_for_is_refused_and_not_sent_cut(home):
+    (name,) = add_clips(home, "sweeping", people=[0])
+    with reviewing(home.folder) as (process, client):
+        whole = client.get(f"api/clips/{name}.mp4").raise_for_status().content
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (len(whole) // 2,) * 2)
+        answer = client.get(f"api/clips/{name}.mp4")
+    assert answer.is_client_error and "no room" in answer.text
 
 
 @pytest.mark.parametrize(
