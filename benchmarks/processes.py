@@ -19,8 +19,16 @@ def command(name: str, *arguments: object) -> str:
 
 
 def resident_mb(pid: int, peak: bool = False) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(re.findall(rf"{'VmHWM' if peak else 'VmRSS'}:\s*(\d+)", status)[0]) * 1024 / 1e6
+    return _status_mb(pid, "VmHWM" if peak else "VmRSS")
+
+
+def allocated_mb(pid: int) -> float:
+    """Without the libraries' pages, which the kernel may drop, hiding a leak of that size."""
+    return _status_mb(pid, "RssAnon") + _status_mb(pid, "VmSwap")
+
+
+def _status_mb(pid: int, field: str) -> float:
+    return int(re.findall(rf"{field}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
 
 
 def cpu_s(pid: int) -> float:

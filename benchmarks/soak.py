@@ -23,7 +23,7 @@ import numpy as np
 import typer
 
 from benchmarks import workload
-from benchmarks.processes import open_descriptors, resident_mb
+from benchmarks.processes import allocated_mb, open_descriptors
 from edge.session import Session
 from edge.settings import RunSettings
 from owcl.home import Home
@@ -63,7 +63,7 @@ class Watch:
     def look(self) -> None:
         sizes = subprocess.run(["du", "-sb", self._home.clips], capture_output=True, text=True, check=False)
         clips_mb = int(sizes.stdout.split()[0]) / 1e6
-        self._rows.append((resident_mb(self._pid), open_descriptors(self._pid), clips_mb))
+        self._rows.append((allocated_mb(self._pid), open_descriptors(self._pid), clips_mb))
 
     def verdict(self, quota_slack_mb: float) -> None:
         memory, descriptors, clips_mb = np.array(self._rows).T
