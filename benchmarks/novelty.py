@@ -1,4 +1,4 @@
-"""The prototype learner's threshold with few recordings and with a bad sensor, and MoAS on inner folds.
+"""The prototype learner's threshold with few recordings, other class orders and a bad sensor; and MoAS.
 
 python -m benchmarks.novelty CLIP_FOLDER INCREMENT [--cache DIR]
 """
@@ -26,6 +26,7 @@ from owcl.jpeg import compress
 from owcl.window import EncodedWindow
 
 RECORDINGS = (1, 3, 8)
+OTHER_ORDERS = 8  # for each fold
 MOAS_TRIED = [(10.0, 0.0), *product((1.0, 10.0), (0.1, 0.3, 1.0))]
 FIGURES = ("accuracy", "auc", "fpr95", "known_flagged", "novel_flagged")
 
@@ -100,6 +101,11 @@ def main(data: Path, increment: int, cache: CacheOption = None) -> None:
             f"{count} recordings", (replace(s, training=first_recordings(s.training, count)) for s in splits)
         )
     measure("10% asked for", splits, novelty=NoveltySettings(known_flagged_percent=10))
+    shuffled = np.random.RandomState(0).permutation
+    measure(
+        "other orders of the classes",
+        (replace(s, class_order=shuffled(s.class_order).tolist()) for s in splits * OTHER_ORDERS),
+    )
     if experiment.blank.learner().card.sensors == "camera+imu":
         for fault, left in (blacked_out, "imu"), (frozen_imu, "camera"):
             spoiled = [replace(split, test=altered(split.test, fault)) for split in splits]
