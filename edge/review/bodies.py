@@ -16,7 +16,10 @@ class _Body(Settings):
     @model_validator(mode="wrap")
     @classmethod
     def _refuse_quickly(cls, values: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-        """Describing each of a million faults would take minutes."""
+        """Checking a million entries would take half a gigabyte, and describing their faults minutes."""
+        parts = [values, *values.values()] if isinstance(values, dict) else []
+        if any(isinstance(part, dict | list) and len(part) > MAX_CLIPS for part in parts):
+            raise ValueError(f"it may have at most {MAX_CLIPS} entries")
         try:
             return validate(values)
         except ValidationError as error:
@@ -46,7 +49,7 @@ class Forget(_Body):
 
 
 class Selection(_Body):
-    clips: list[str] = Field(min_length=1, max_length=MAX_CLIPS)
+    clips: list[str] = Field(min_length=1)
 
 
 class Label(Selection):

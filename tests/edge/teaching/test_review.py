@@ -135,6 +135,8 @@ def test_by_default_it_is_on_loopback_and_limits_requests(served):
         assert re.search(
             "at most 100000|001 faults", client.post("api/describe", json=faulty).json()["error"]
         )
+    too_many = {"marks": {name: {} for name in range(MAX_CLIPS + 1)}}
+    assert "at most 100000" in client.post("api/undo", json=too_many).json()["error"]
     assert "another --port" in refusal("edge-review", "--home", home.folder, "--port", client.base_url.port)
 
 
