@@ -9,7 +9,13 @@ import numpy as np
 
 from calibration.holdout import NEVER_USED, assign_folds
 from calibration.spaces import Table, fit_spaces
-from calibration.threshold import DEFAULT_NOVELTY, NoveltySettings, few_people_allowance, fit_rule
+from calibration.threshold import (
+    DEFAULT_NOVELTY,
+    NoveltySettings,
+    UsualSpread,
+    few_people_allowance,
+    fit_rule,
+)
 from calibration.upright import upright
 from owcl.examples import Example, bounded
 from owcl.moas import EnergyStatistics, Logits, Moas, nearest_class
@@ -27,6 +33,9 @@ ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.75, "camera": 0.4, "im
 LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.6, "camera": -2.2, "imu": -1.4}
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
+# Logits are logarithms of distances, so their spread among strangers is much the same on any data.
+USUAL_SPREAD: dict[Sensors, float] = {"camera+imu": 0.75, "camera": 0.85, "imu": 1.0}
+USUAL_SPREAD_WORTH_CLIPS = 40
 
 # After many separate snippets of one window each, episodes can open sooner. With long recordings that mostly
 # adds false clips: their idle moments last long enough to make episodes.
@@ -123,14 +132,15 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
         moas = Moas(energies=energies, temperature=TEMPERATURE, gain=GAIN)
         return NoveltyRule(moas=moas, threshold=(1 + GAIN) * LEAST_USUAL_LOGIT[sensors], provisional=True)
     clips = table.clip[held_out.rows].tolist()
-    fit = partial(fit_rule, clips=clips, settings=settings, temperature=TEMPERATURE, gain=GAIN)
+    apart = held_out.rows[held_out.independent]
+    groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
+    usual = UsualSpread(USUAL_SPREAD[sensors], USUAL_SPREAD_WORTH_CLIPS * clips_apart / len(set(clips)))
+    fit = partial(fit_rule, clips=clips, settings=settings, temperature=TEMPERATURE, gain=GAIN, usual=usual)
     added = np.where(held_out.independent, 0, ANOTHER_OCCASION[sensors])[:, None]
     expected = {
         name: -LOGIT_SCALE * np.log(np.exp(-z / LOGIT_SCALE) + added) for name, z in held_out.logits.items()
     }
     rule, threshold = fit(held_out.logits), fit(expected).threshold
-    apart = held_out.rows[held_out.independent]
-    groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
     if groups:
         smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
         threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
@@ -168,12 +178,16 @@ def _exceptions(verdicts: Sequence[_ClipVerdict], corrections: set[int]) -> dict
     """The clips that would be flagged though they are labelled: all corrections, and the worst of the rest.
 
     One far from its activity shows another way to do it, and gets a lone recording's spread of 2.
-    A near miss gets less, or it would let in novel activities.
+    A near miss would let in novel activities, so it counts only as a correction, and gets less.
     """
     chosen, others = {}, Counter[int]()
     for verdict in sorted(verdicts, key=lambda verdict: verdict.margin):
-        others[verdict.activity] += verdict.clip not in corrections
-        has_room = verdict.clip in corrections or others[verdict.activity] <= MAX_EXCEPTIONS_PER_ACTIVITY
-        if verdict.margin < 0 and has_room:
+        if verdict.clip in corrections:
+            wanted = verdict.margin < 0
+        else:
+            others[verdict.activity] += 1
+            has_room = others[verdict.activity] <= MAX_EXCEPTIONS_PER_ACTIVITY
+            wanted = has_room and verdict.margin < -_FAR_SPREADS
+        if wanted:
             chosen[verdict.clip] = min(1 - verdict.margin / _FAR_SPREADS, 2)
     return chosen

@@ -1,6 +1,7 @@
 """From held-out logits to the rule that flags novelty."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import NormalDist
 
 import numpy as np
@@ -12,6 +13,7 @@ from owcl.settings import Settings
 
 _LEAST_SPREAD = 1e-3
 _LEAST_COUNTED_CLIPS = 4  # with fewer, an honest limit is so wide that nothing is ever flagged
+_WIDER_THAN_USUAL = (1.0, 1.6)
 
 
 class NoveltySettings(Settings):
@@ -25,6 +27,22 @@ class NoveltySettings(Settings):
 DEFAULT_NOVELTY = NoveltySettings()
 
 
+@dataclass(frozen=True)
+class UsualSpread:
+    """The scores' standard deviation on most data. A few clips estimate it badly, and the tail worse."""
+
+    spread: float = 1.0
+    worth_clips: float = 0.0
+
+    def weight_beside(self, seen_spread: float, clips: int) -> float:
+        """It fades for a wider spread, which still activities beside lively ones really have."""
+        worth = self.worth_clips * float(np.interp(seen_spread / self.spread, _WIDER_THAN_USUAL, (1, 0)))
+        return worth / (worth + clips)
+
+
+_NO_USUAL_SPREAD = UsualSpread()
+
+
 def fit_rule(
     held_out: Logits,
     clips: Sequence[str],
@@ -33,6 +51,7 @@ def fit_rule(
     temperature: float = 1.0,
     gain: float = 1.0,
     provisional: bool = False,
+    usual: UsualSpread = _NO_USUAL_SPREAD,
 ) -> NoveltyRule:
     """`held_out` has a row of logits for each window of a known activity that the model was not fitted on.
 
@@ -45,14 +64,21 @@ def fit_rule(
     }
     moas = Moas(energies=energies, temperature=temperature, gain=gain)
     scores = moas.score(held_out)[0]
-    usual, share = _statistics(scores, weights), settings.known_flagged_percent / 100
-    too_few = settings.needs_more_than(len(windows))
+    seen, share, count = _statistics(scores, weights), settings.known_flagged_percent / 100, len(windows)
+    too_few = settings.needs_more_than(count)
     if too_few:  # a normal curve stands in for the tail
-        threshold = usual.mean + usual.std * _prediction_limit(share, max(len(windows), _LEAST_COUNTED_CLIPS))
+        threshold = seen.mean + seen.std * _prediction_limit(share, max(count, _LEAST_COUNTED_CLIPS))
     else:
         order = np.argsort(scores)
         threshold = float(np.interp(share, np.cumsum(weights[order]) - weights[order] / 2, scores[order]))
-    return NoveltyRule(moas=moas, threshold=threshold, provisional=provisional or too_few, spread=usual.std)
+    pull = usual.weight_beside(seen.std, count)
+    usual_threshold = seen.mean + usual.spread * NormalDist().inv_cdf(share) * (1 + 1 / count) ** 0.5
+    return NoveltyRule(
+        moas=moas,
+        threshold=threshold + pull * (usual_threshold - threshold),
+        provisional=provisional or too_few,
+        spread=seen.std + pull * (usual.spread - seen.std),
+    )
 
 
 def few_people_allowance(groups: int, clips: int) -> float:
