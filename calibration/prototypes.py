@@ -8,6 +8,7 @@ from functools import partial
 import numpy as np
 
 from calibration.holdout import NEVER_USED, assign_folds
+from calibration.seen_once import least_usual_logit
 from calibration.spaces import Table, fit_spaces
 from calibration.threshold import (
     DEFAULT_NOVELTY,
@@ -27,10 +28,11 @@ TEMPERATURE = 10.0
 GAIN = 0.1
 MAX_EXCEPTIONS_PER_ACTIVITY = 4
 _FAR_SPREADS = 2.0
+_LONGER_CLIPS_LOGITS = 0.6  # by which the estimate for short clips runs high on longer ones
 # About what another person or day adds to a squared distance that was measured within one group.
 ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.75, "camera": 0.4, "imu": 0.55}
-# The logit that 95% of known clips reach after one example of each activity, for when none can be held out.
-LEAST_USUAL_LOGIT: dict[Sensors, float] = {"camera+imu": -3.6, "camera": -2.2, "imu": -1.4}
+# What `_lone_offsets` usually gives, for the folds' heads: they come before any threshold.
+_USUAL_LONE_OFFSETS = np.array([-1.4, -2.2], np.float32)
 # Each held-out score came from a head with fewer recordings than the final one, and is lower by this much.
 SMALLER_SET_SPREADS = 0.15
 # Logits are logarithms of distances, so their spread among strangers is much the same on any data.
@@ -108,7 +110,7 @@ def _cross_validate(table: Table, examples: Sequence[Example], window_s: float) 
     pieces: dict[Sensors, list[tuple[np.ndarray, Logits]]] = {}
     for fold in np.unique(folds.fold[folds.fold >= 0]):
         spaces = fit_spaces(table, np.flatnonzero((folds.fold != fold) & (folds.fold != NEVER_USED)), {})
-        prototypes = Prototypes(spaces, table.activity.max() + 1, _lone_offsets(LEAST_USUAL_LOGIT))
+        prototypes = Prototypes(spaces, table.activity.max() + 1, _USUAL_LONE_OFFSETS)
         for sensors, main in MAIN_SPACE.items():
             if main in spaces:
                 usable = (folds.fold == fold) & np.isin(table.activity, spaces[main].activity)
@@ -130,7 +132,8 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
     if held_out is None or not len(held_out.rows):
         energies = dict.fromkeys(MODALITIES[sensors], EnergyStatistics(mean=0, std=1))
         moas = Moas(energies=energies, temperature=TEMPERATURE, gain=GAIN)
-        return NoveltyRule(moas=moas, threshold=(1 + GAIN) * LEAST_USUAL_LOGIT[sensors], provisional=True)
+        threshold = (1 + GAIN) * least_usual_logit(table, sensors)
+        return NoveltyRule(moas=moas, threshold=threshold, provisional=True)
     clips = table.clip[held_out.rows].tolist()
     apart = held_out.rows[held_out.independent]
     groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
@@ -144,6 +147,8 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
     if groups:
         smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
         threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
+    else:  # an idle moment in a lone recording would otherwise pull it under all that is novel
+        threshold = max(threshold, (1 + GAIN) * (least_usual_logit(table, sensors) - _LONGER_CLIPS_LOGITS))
     provisional = settings.needs_more_than(clips_apart)
     snippets = set(table.group[apart]) - set(table.group[table.later])
     leeway = float(np.interp(len(snippets), LEEWAY_GROUPS, (0, MOST_LEEWAY)))

@@ -19,6 +19,10 @@ class Model:
         self.fit = fit_prototypes(examples, self.names)
         self.head = PrototypeHead(self.fit.arrays)
 
+    @property
+    def threshold(self):
+        return self.fit.novelty["camera+imu"].threshold
+
     def margins(self, examples):
         rules = (self.fit.novelty[e.window.sensors] for e in examples)
         pairs = zip(examples, rules, strict=True)
@@ -64,6 +68,30 @@ def test_one_recording_of_each_activity_works_and_is_provisional(activities, win
     assert model.flagged(recordings(range(50, 70), [0])) >= (0.9 if windows > 1 else 0.3)
 
 
+def in_one_place(examples):
+    return [replace(e, window=replace(e.window, embeddings=e.window.embeddings + 9)) for e in examples]
+
+
+def test_the_threshold_of_short_clips_follows_how_far_apart_their_activities_lie():
+    apart, close = Model(recordings(range(16), [0])), Model(in_one_place(recordings(range(16), [0])))
+    assert close.threshold > apart.threshold + 1.5
+    assert close.flagged(in_one_place(recordings(range(16), range(100, 105)))) <= 0.1
+
+
+def test_two_short_clips_that_look_alike_do_not_have_their_activity_flagged():
+    model = Model([*recording(0, 0), *recording(0, 1, label="twin")])
+    assert model.flagged(recordings([0], range(100, 120))) <= 0.1
+
+
+def test_odd_stretches_in_lone_recordings_leave_the_threshold_near_that_of_short_clips():
+    odd = iter(recordings([20, 21, 22], [0], windows=13))
+    examples = [
+        replace(e, window=next(odd).window) if e.label < "a3" and e.t > 10 else e
+        for e in recordings(range(8), [0], windows=30)
+    ]
+    assert Model(examples).threshold == pytest.approx(Model(recordings(range(8), [0])).threshold, abs=1)
+
+
 def test_time_blocks_share_no_input():
     examples = recording(0, 0, 30)
     folds, t = assign_folds(examples, 3.2), np.array([example.t for example in examples])
@@ -82,7 +110,7 @@ def test_a_person_is_held_out_with_all_their_activities():
 def test_clips_of_two_people_give_a_wider_threshold_than_as_many_separate_recordings():
     def threshold(group):
         examples = [replace(e, group=group(e)) for e in recordings(range(12), range(2))]
-        return Model(examples).fit.novelty["camera+imu"].threshold
+        return Model(examples).threshold
 
     assert threshold(lambda e: e.clip[-1]) < threshold(lambda e: e.clip) - 0.05
 
