@@ -25,7 +25,7 @@ from sensors.imu.units import (
     parse_unit,
 )
 
-READ_EVERY_S = 0.03
+READ_EVERY_S = 0.03  # rarer reads would save CPU, but leave the clock fit too few arrivals
 LONGEST_WAIT_S = 0.15
 SLOW_RATE_HZ = 20.0
 # A tty holds 4 kB, and a fast IMU must be read before that fills.
@@ -129,9 +129,7 @@ class SerialImu:
             return None
         arrival_t = fresh_t if fresh else arrival_t
         filling_s = (arrival_t - self._last_read_t) * _BYTES_PER_READ / len(data)
-        # A slow IMU is not paced, so that each of its samples is seen arriving.
-        pace_s = min(READ_EVERY_S, filling_s) if self._period_s < READ_EVERY_S / 2 else 0.0
-        self._next_read_t, self._last_read_t = arrival_t + pace_s, arrival_t
+        self._next_read_t, self._last_read_t = arrival_t + min(pace_s(self._period_s), filling_s), arrival_t
         read = self._stream.push(data, arrival_t)
         if read.samples and sorted(self._decoder.unstated - {"time"}) != self.known.unstated:
             raise SensorLost("it now prints other units. Start edge-run again")
@@ -143,6 +141,11 @@ class SerialImu:
 
     def close(self) -> None:
         self._port.close()
+
+
+def pace_s(period_s: float) -> float:
+    """The sleep after a read. A slow IMU gets none, so that each of its samples is seen arriving."""
+    return READ_EVERY_S if period_s < READ_EVERY_S / 2 else 0.0
 
 
 def _device_step(found: Candidate) -> float:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from sensors.clock import SampleClock
+from sensors.imu.serial_imu import pace_s
 
 
 def simulate(seed, seconds=600, rate_hz=100, drift=3000e-6, batch_s=0.016, stall_s=0.1):
@@ -15,7 +16,17 @@ def simulate(seed, seconds=600, rate_hz=100, drift=3000e-6, batch_s=0.016, stall
     read_t = sent_t + random.exponential(0.0003, len(sent_t))
     for start in random.uniform(sent_t[0], sent_t[-1], round(seconds / 5)):
         read_t[(start <= read_t) & (read_t < start + stall_s)] = start + stall_s
-    return true_t, np.floor(device_t * 1000) / 1000, np.maximum.accumulate(read_t)[batch - batch[0]]
+    arrival_t = np.maximum.accumulate(read_t)[batch - batch[0]]
+    return true_t, np.floor(device_t * 1000) / 1000, paced(arrival_t, pace_s(1 / rate_hz))
+
+
+def paced(arrival_t, sleep_s):
+    """The reader sleeps after each read, and then waits for the next batch."""
+    reads = [arrival_t[0]]
+    for t in arrival_t.tolist():
+        if t > reads[-1] + sleep_s:
+            reads.append(t)
+    return np.array([*reads, arrival_t[-1]])[np.searchsorted(reads, arrival_t)]
 
 
 def stamp_all(device_t, arrival_t, clock=None):
