@@ -183,16 +183,12 @@ def _exceptions(verdicts: Sequence[_ClipVerdict], corrections: set[int]) -> dict
     """The clips that would be flagged though they are labelled: all corrections, and the worst of the rest.
 
     One far from its activity shows another way to do it, and gets a lone recording's spread of 2.
-    A near miss would let in novel activities, so it counts only as a correction, and gets less.
+    A near miss gets less, or it would let in novel activities.
     """
     chosen, others = {}, Counter[int]()
     for verdict in sorted(verdicts, key=lambda verdict: verdict.margin):
-        if verdict.clip in corrections:
-            wanted = verdict.margin < 0
-        else:
-            others[verdict.activity] += 1
-            has_room = others[verdict.activity] <= MAX_EXCEPTIONS_PER_ACTIVITY
-            wanted = has_room and verdict.margin < -_FAR_SPREADS
-        if wanted:
+        others[verdict.activity] += verdict.clip not in corrections
+        has_room = verdict.clip in corrections or others[verdict.activity] <= MAX_EXCEPTIONS_PER_ACTIVITY
+        if verdict.margin < 0 and has_room:
             chosen[verdict.clip] = min(1 - verdict.margin / _FAR_SPREADS, 2)
     return chosen
