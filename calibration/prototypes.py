@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from statistics import NormalDist
 
 import numpy as np
 
@@ -28,7 +29,7 @@ TEMPERATURE = 10.0
 GAIN = 0.1
 MAX_EXCEPTIONS_PER_ACTIVITY = 4
 _FAR_SPREADS = 2.0
-_LONGER_CLIPS_LOGITS = 0.6  # by which the estimate for short clips runs high on longer ones
+_LONGER_CLIPS = 0.66  # by which the threshold for short clips runs high on longer ones
 # About what another person or day adds to a squared distance that was measured within one group.
 ANOTHER_OCCASION: dict[Sensors, float] = {"camera+imu": 0.75, "camera": 0.4, "imu": 0.55}
 # What `_lone_offsets` usually gives, for the folds' heads: they come before any threshold.
@@ -132,8 +133,7 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
     if held_out is None or not len(held_out.rows):
         energies = dict.fromkeys(MODALITIES[sensors], EnergyStatistics(mean=0, std=1))
         moas = Moas(energies=energies, temperature=TEMPERATURE, gain=GAIN)
-        threshold = (1 + GAIN) * least_usual_logit(table, sensors)
-        return NoveltyRule(moas=moas, threshold=threshold, provisional=True)
+        return NoveltyRule(moas=moas, threshold=_seen_once(table, sensors, settings), provisional=True)
     clips = table.clip[held_out.rows].tolist()
     apart = held_out.rows[held_out.independent]
     groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
@@ -148,11 +148,17 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
         smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
         threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
     else:  # an idle moment in a lone recording would otherwise pull it under all that is novel
-        threshold = max(threshold, (1 + GAIN) * (least_usual_logit(table, sensors) - _LONGER_CLIPS_LOGITS))
+        threshold = max(threshold, _seen_once(table, sensors, settings) - _LONGER_CLIPS)
     provisional = settings.needs_more_than(clips_apart)
     snippets = set(table.group[apart]) - set(table.group[table.later])
     leeway = float(np.interp(len(snippets), LEEWAY_GROUPS, (0, MOST_LEEWAY)))
     return rule.model_copy(update={"threshold": threshold, "provisional": provisional, "leeway": leeway})
+
+
+def _seen_once(table: Table, sensors: Sensors, settings: NoveltySettings) -> float:
+    quantile = NormalDist(sigma=USUAL_SPREAD[sensors]).inv_cdf
+    asked = quantile(settings.known_flagged_percent / 100) - quantile(0.05)
+    return (1 + GAIN) * least_usual_logit(table, sensors) + asked
 
 
 @dataclass(frozen=True)

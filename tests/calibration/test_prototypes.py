@@ -6,6 +6,7 @@ import pytest
 
 from calibration.holdout import ALWAYS_FITTED, assign_folds
 from calibration.prototypes import MOST_LEEWAY, fit_prototypes
+from calibration.threshold import NoveltySettings
 from owcl.bundle import Activity, Encoder, Manifest
 from owcl.errors import UserError
 from owcl.moas import nearest_class
@@ -76,6 +77,16 @@ def test_the_threshold_of_short_clips_follows_how_far_apart_their_activities_lie
     apart, close = Model(recordings(range(16), [0])), Model(in_one_place(recordings(range(16), [0])))
     assert close.threshold > apart.threshold + 1.5
     assert close.flagged(in_one_place(recordings(range(16), range(100, 105)))) <= 0.1
+
+
+@pytest.mark.parametrize("windows", [1, 30])
+def test_the_share_asked_for_moves_the_threshold_of_activities_seen_once(windows):
+    examples = recordings(range(3), [0], windows=windows)
+    fits = (
+        fit_prototypes(examples, ["a0", "a1", "a2"], NoveltySettings(known_flagged_percent=p))
+        for p in (1, 5, 20)
+    )
+    assert (np.diff([fit.novelty["camera+imu"].threshold for fit in fits]) > 0).all()
 
 
 def test_two_short_clips_that_look_alike_do_not_have_their_activity_flagged():
