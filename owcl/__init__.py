@@ -1,3 +1,3 @@
 """What the device and the desktop agree on: formats, run-times, scoring and settings."""
 
-__version__ = "0.2.0"
+__version__ = "0.2.1"
