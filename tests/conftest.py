@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from calibration.threshold import NoveltySettings
 from tests import simulated
 
 
@@ -29,12 +28,8 @@ def starter(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def learned(tmp_path_factory, starter):
-    """A bundle that knows simulated walking, reading and cycling.
-
-    Tests count its clips exactly. At the default 5%, some strangers' walking would add one, as it may.
-    """
-    novelty = NoveltySettings(known_flagged_percent=1)
-    return simulated.learned_bundle(tmp_path_factory.mktemp("learned"), starter, novelty=novelty)
+    """A bundle that knows simulated walking, reading and cycling."""
+    return simulated.learned_bundle(tmp_path_factory.mktemp("learned"), starter)
 
 
 @pytest.fixture(scope="session")

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from calibration.prototypes import fit_prototypes
-from calibration.threshold import DEFAULT_NOVELTY
 from edge.loop import Loop
 from owcl.bundle import EXAMPLES, FRAME_GRAPH, PROTOTYPES, Activity, Encoder, Graph, Manifest, write_bundle
 from owcl.examples import Example, to_arrays
@@ -69,7 +68,7 @@ def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator=
         return write_bundle(folder, Manifest(encoder=encoder, graphs={FRAME_GRAPH: graph}), files)
 
 
-def learned_bundle(folder, starter, names=KNOWN, people=8, novelty=DEFAULT_NOVELTY):
+def learned_bundle(folder, starter, names=KNOWN, people=8):
     """`starter`, with a prototype head for the simulated activities `names`."""
     with closing(Recogniser(starter, RuntimeSettings(backend="onnxruntime"))) as recogniser:
         examples = [
@@ -79,7 +78,7 @@ def learned_bundle(folder, starter, names=KNOWN, people=8, novelty=DEFAULT_NOVEL
             for step in Loop(recogniser).steps(Wearer([(name, 6.4)], person, SIZE_PX).inputs())
             for decision in step.decisions
         ]
-    fit = fit_prototypes(examples, names, novelty)
+    fit = fit_prototypes(examples, names)
     activities = [Activity(id=index, name=name) for index, name in enumerate(names)]
     manifest = starter.manifest.model_copy(update={"activities": activities, "novelty": fit.novelty})
     return write_bundle(

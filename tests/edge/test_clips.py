@@ -19,7 +19,7 @@ from sensors.inputs import Frame, ImuSamples
 from sensors.recording_reader import Recording
 from sensors.recording_writer import RecordingWriter
 from tests.edge.running import of_type, run_session, simulate
-from tests.simulated import SIZE_PX, learned_bundle, starter_bundle
+from tests.simulated import SIZE_PX, starter_bundle
 
 ONE_NOVELTY = [("walking", 12), ("sweeping", 12), ("reading", 12)]
 TWO_NOVELTIES = [("sweeping", 10), ("reading", 40), ("jumping", 10), ("reading", 8)]
@@ -56,8 +56,8 @@ def test_one_novel_activity_makes_one_whole_clip(learned, home):
     assert [t for t, _ in read_windows(path, learned)] == [d["t"] for d in replayed]
 
 
-def test_at_the_default_threshold_doubtful_walking_stays_out_of_the_novel_clip(starter, tmp_path):
-    events = run_session(learned_bundle(tmp_path, starter), simulate(ONE_NOVELTY))
+def test_doubtful_walking_stays_out_of_the_novel_clip(learned):
+    events = run_session(learned, simulate(ONE_NOVELTY))
     assert any(decision["novel"] for decision in of_type("decision", events) if decision["t"] < 12)
     clip = of_type("clip", events)[-1]
     assert (clip["activity_start"], clip["activity_end"]) == pytest.approx((12, 24), abs=2)
