@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from calibration.holdout import NEVER_USED, assign_folds
-from calibration.seen_once import least_usual_logit
+from calibration.seen_once import SeenOnce
 from calibration.spaces import Table, fit_spaces
 from calibration.threshold import (
     DEFAULT_NOVELTY,
@@ -79,9 +79,9 @@ def fit_prototypes(
         return PrototypeFit({}, {}, {})
     examples, up = upright(examples)
     table, taught = Table.of(examples, window_s), sorted({example.label for example in examples})
-    held_out = _cross_validate(table, examples, window_s)
+    held_out, seen_once = _cross_validate(table, examples, window_s), SeenOnce(table)
     novelty = {
-        sensors: _rule(table, sensors, held_out.get(sensors), settings)
+        sensors: _rule(table, sensors, held_out.get(sensors), seen_once, settings)
         for sensors in MODALITIES
         if table.parts.keys() >= set(MODALITIES[sensors])
     }
@@ -115,7 +115,7 @@ def _cross_validate(table: Table, examples: Sequence[Example], window_s: float) 
         for sensors, main in MAIN_SPACE.items():
             if main in spaces:
                 usable = (folds.fold == fold) & np.isin(table.activity, spaces[main].activity)
-                rows = np.flatnonzero(np.all([usable, *(table.parts[p][0] for p in SPACES[main])], axis=0))
+                rows = np.flatnonzero(usable & table.has(main))
                 if len(rows):
                     features = {part: table.parts[part][1][rows] for part in SPACES[main]}
                     pieces.setdefault(sensors, []).append((rows, prototypes.logits(features, sensors)))
@@ -127,13 +127,15 @@ def _cross_validate(table: Table, examples: Sequence[Example], window_s: float) 
     return held_out
 
 
-def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: NoveltySettings) -> NoveltyRule:
+def _rule(
+    table: Table, sensors: Sensors, held_out: HeldOut | None, seen_once: SeenOnce, settings: NoveltySettings
+) -> NoveltyRule:
     # Corrections were picked for scoring low. A few would pull the threshold under all that is novel.
     held_out = held_out and held_out.among(~table.correction)
     if held_out is None or not len(held_out.rows):
         energies = dict.fromkeys(MODALITIES[sensors], EnergyStatistics(mean=0, std=1))
         moas = Moas(energies=energies, temperature=TEMPERATURE, gain=GAIN)
-        return NoveltyRule(moas=moas, threshold=_seen_once(table, sensors, settings), provisional=True)
+        return NoveltyRule(moas=moas, threshold=_threshold_of(seen_once, sensors, settings), provisional=True)
     clips = table.clip[held_out.rows].tolist()
     apart = held_out.rows[held_out.independent]
     groups, clips_apart = len(set(table.group[apart])), len(set(table.clip[apart]))
@@ -148,17 +150,17 @@ def _rule(table: Table, sensors: Sensors, held_out: HeldOut | None, settings: No
         smaller_set = SMALLER_SET_SPREADS * groups / clips_apart
         threshold += rule.spread * (smaller_set - few_people_allowance(groups, clips_apart))
     else:  # an idle moment in a lone recording would otherwise pull it under all that is novel
-        threshold = max(threshold, _seen_once(table, sensors, settings) - _LONGER_CLIPS)
+        threshold = max(threshold, _threshold_of(seen_once, sensors, settings) - _LONGER_CLIPS)
     provisional = settings.needs_more_than(clips_apart)
     snippets = set(table.group[apart]) - set(table.group[table.later])
     leeway = float(np.interp(len(snippets), LEEWAY_GROUPS, (0, MOST_LEEWAY)))
     return rule.model_copy(update={"threshold": threshold, "provisional": provisional, "leeway": leeway})
 
 
-def _seen_once(table: Table, sensors: Sensors, settings: NoveltySettings) -> float:
+def _threshold_of(seen_once: SeenOnce, sensors: Sensors, settings: NoveltySettings) -> float:
     quantile = NormalDist(sigma=USUAL_SPREAD[sensors]).inv_cdf
     asked = quantile(settings.known_flagged_percent / 100) - quantile(0.05)
-    return (1 + GAIN) * least_usual_logit(table, sensors) + asked
+    return (1 + GAIN) * seen_once.least_usual_logit(sensors) + asked
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,10 @@ class Table:
         parts = feature_table([example.window for example in examples])
         return cls(parts, activity, clip, group, later, np.array([e.correction for e in examples]))
 
+    def has(self, space: str) -> np.ndarray:
+        """Which windows have every part of it."""
+        return np.all([self.parts[part][0] for part in SPACES[space]], axis=0)
+
 
 @dataclass(frozen=True)
 class _Part:
