@@ -2,7 +2,8 @@
 
 python -m benchmarks.key_frames CLIP_FOLDER INCREMENT [--orders N] [--cache DIR]
 
-PROTOTYPE_KEY_FRAMES is the fewest that keep accuracy and AUC within a point of the first row.
+PROTOTYPE_KEY_FRAMES and DEFAULT_IMAGE_PX keep accuracy and AUC within a point of the first row, as a mean
+over sutd-ego and utd-mhad.
 """
 
 from pathlib import Path
@@ -18,18 +19,16 @@ from owcl.learning.methods.registry import Blank
 from owcl.learning.options import CacheOption
 from owcl.learning.settings import TrainSettings
 
-TRIED = [(8, 224), (4, 224), (2, 224), (1, 224), (2, 192), (2, 160), (4, 128)]  # key frames, and pixels
+TRIED = [(8, 224), (2, 224), (1, 224), (2, 160), (2, 128)]  # key frames, and pixels
 
 
 def main(folder: Path, increment: int, orders: int = 4, cache: CacheOption = None) -> None:
     print("| key frames | input, px | accuracy | AUC |\n|---|---|---|---|")
     for key_frames, side_px in TRIED:
-        settings = TrainSettings(window={"key_frames": key_frames})
+        settings = TrainSettings(image_px=side_px, window={"key_frames": key_frames})
         data = open_data(folder, settings)
         blank = Blank(settings, data)
-        reader = blank.learner()
-        reader.frame_network.image_px = side_px
-        splits = in_orders(splits_of(read_clips(data, reader, cache), validation=True), orders)
+        splits = in_orders(splits_of(read_clips(data, blank.learner(), cache), validation=True), orders)
         results = summarise([measure(run_protocol(blank.learner(), split, increment)) for split in splits])
         print(f"| {key_frames} | {side_px} | {results['accuracy']:.1f} | {results['auc']:.1f} |", flush=True)
 

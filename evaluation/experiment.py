@@ -80,7 +80,7 @@ class Experiment:
         self.blank = Blank(plan.settings, self.data, method)
         learner = self.blank.learner()
         self.settings = learner.settings
-        self._encoding = (learner.frame_network and self.settings.backbone, learner.tunes_backbone)
+        self._encoding = (learner.frame_network and learner.frame_network.recipe, learner.tunes_backbone)
         alike = (
             other.reading
             for other in earlier

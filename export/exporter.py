@@ -20,9 +20,9 @@ from owcl.export.starter.mobilenet import mobilenet_graph
 from owcl.export.tracing import trace
 from owcl.learning.data.layouts import DataSet
 from owcl.learning.deployable import Deployable
-from owcl.learning.networks.backbone import FrameNetwork
+from owcl.learning.networks.backbone import FrameNetwork, is_default
 from owcl.log import log
-from owcl.model.bundle import DEFAULT_BACKBONE, FRAME_GRAPH, WINDOW_GRAPH, Arrays, Bundle
+from owcl.model.bundle import FRAME_GRAPH, WINDOW_GRAPH, Arrays, Bundle
 from owcl.runtime.reference import Reference
 
 
@@ -48,14 +48,11 @@ def _fp32_graphs(deployable: Deployable) -> dict[str, VerifiedGraph]:
     return graphs
 
 
-def _is_default(backbone: str) -> bool:
-    return backbone.removeprefix("timm/") == DEFAULT_BACKBONE.removeprefix("timm/")
-
-
 def _verified(name: str, network: nn.Module, inputs: Arrays) -> VerifiedGraph:
     model, outputs = trace(network, inputs, f"the {name} network")
-    if isinstance(network, FrameNetwork) and _is_default(network.recipe.name):
-        model = mobilenet_graph({key: value.numpy() for key, value in network.model.state_dict().items()})
+    if isinstance(network, FrameNetwork) and is_default(network.recipe.name):
+        weights = {key: value.numpy() for key, value in network.model.state_dict().items()}
+        model = mobilenet_graph(weights, network.image_px)
     check_operators(model, f"the {name} network")
     reference = Reference(inputs, outputs, {"fp32": FP32_TOLERANCE})
     error = error_of(model, reference)

@@ -19,6 +19,7 @@ from owcl.settings import Settings, load_settings
 # What gives a checkpoint's weights and stored windows their meaning.
 FIXED_BY_CHECKPOINT = (
     "backbone",
+    "image_px",
     "window",
     "network",
     "training.tune_backbone",
@@ -68,6 +69,7 @@ class MoasSettings(Settings):
 class TrainSettings(Settings):
     method: str = "prototype"
     backbone: str = DEFAULT_BACKBONE
+    image_px: int | None = Field(None, ge=32, le=1024)  # None: DEFAULT_IMAGE_PX, or another backbone's own
     seed: int = Field(0, ge=0, lt=2**31)
     buffer_size: int = Field(320, ge=1, le=100_000)
     store_bytes: int | None = Field(None, ge=1)  # a further limit on the store of examples
@@ -86,6 +88,7 @@ class TrainSettings(Settings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": {
+        "image_px": 224,
         "buffer_size": 320,
         "network": {
             "filters": 64,

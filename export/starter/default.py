@@ -14,8 +14,8 @@ from owcl.export.assembly import FP32_TOLERANCE, REFERENCE_RUNS, VerifiedGraph, 
 from owcl.export.destination import place
 from owcl.export.editing import cpu_runner
 from owcl.export.generated import generated_images
-from owcl.export.starter.mobilenet import IMAGE_PX, mobilenet_graph
-from owcl.model.bundle import DEFAULT_BACKBONE, EXAMPLES, FRAME_GRAPH, Encoder, Manifest
+from owcl.export.starter.mobilenet import mobilenet_graph
+from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, EXAMPLES, FRAME_GRAPH, Encoder, Manifest
 from owcl.model.examples import to_arrays
 from owcl.model.window import PROTOTYPE_KEY_FRAMES, WindowSpec
 from owcl.runtime.reference import Reference, run_each
@@ -32,11 +32,13 @@ def export_default_starter(
 ) -> Path:
     """`weights` is the backbone's file or its folder. Without it, that comes from the hub."""
     model = _graph_of(weights or _download())
-    inputs = {"image": generated_images(REFERENCE_RUNS, IMAGE_PX)[:, None]}
+    inputs = {"image": generated_images(REFERENCE_RUNS, DEFAULT_IMAGE_PX)[:, None]}
     with closing(cpu_runner(model)) as runner:
         reference = Reference(inputs, run_each(runner, inputs), {"fp32": FP32_TOLERANCE})
     size = reference.outputs["embedding"].shape[-1]
-    manifest = starter_manifest(Encoder(backbone=DEFAULT_BACKBONE, image_px=IMAGE_PX, embedding_size=size))
+    manifest = starter_manifest(
+        Encoder(backbone=DEFAULT_BACKBONE, image_px=DEFAULT_IMAGE_PX, embedding_size=size)
+    )
     graphs, clips = (
         {FRAME_GRAPH: VerifiedGraph({"fp32": model}, reference)},
         trial_clips(manifest, data, int8),
@@ -56,7 +58,7 @@ def _graph_of(weights: Path) -> onnx.ModelProto:
     if not file.is_file():
         raise UserError(f"there is no {file}. {fix}")
     try:
-        return mobilenet_graph(load_file(file))
+        return mobilenet_graph(load_file(file), DEFAULT_IMAGE_PX)
     except (SafetensorError, KeyError, ValueError, TypeError):
         raise UserError(f"{file} is damaged, or holds another network. {fix}") from None
 

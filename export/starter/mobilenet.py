@@ -12,7 +12,6 @@ from onnx import TensorProto, helper, numpy_helper
 
 from owcl.model.bundle import Arrays
 
-IMAGE_PX = 224
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -21,7 +20,7 @@ _BOTTLENECK_LAYERS = ("dw_start", "pw_exp", "dw_mid", "pw_proj")  # a block has 
 _NORM_EPSILON = np.float32(1e-5)
 
 
-def mobilenet_graph(weights: Arrays) -> onnx.ModelProto:
+def mobilenet_graph(weights: Arrays, image_px: int) -> onnx.ModelProto:
     """`weights` has timm's names. Raises KeyError or ValueError if they are another network's."""
     net = _Network(weights)
     net.standardise()
@@ -32,7 +31,7 @@ def mobilenet_graph(weights: Arrays) -> onnx.ModelProto:
             _add_block(net, f"blocks.{stage}.{index}", stride=2 if halves else 1)
     net.add("GlobalAveragePool", "global_pool.pool")
     net.convolve("conv_head", "norm_head")
-    return net.finished()
+    return net.finished(image_px)
 
 
 def _add_block(net: "_Network", block: str, stride: int) -> None:
@@ -92,9 +91,9 @@ class _Network:
         if relu:
             self.add("Relu", conv)
 
-    def finished(self) -> onnx.ModelProto:
+    def finished(self, image_px: int) -> onnx.ModelProto:
         self.add("Flatten", "flatten", output="embedding", axis=1)
-        image = helper.make_tensor_value_info("image", TensorProto.UINT8, (1, IMAGE_PX, IMAGE_PX, 3))
+        image = helper.make_tensor_value_info("image", TensorProto.UINT8, (1, image_px, image_px, 3))
         embedding = helper.make_tensor_value_info("embedding", TensorProto.FLOAT, (1, self._channels))
         graph = helper.make_graph(self._nodes, "graph", [image], [embedding], self._constants)
         return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])

@@ -60,7 +60,8 @@ class Blank:
             window = window.model_copy(update={"imu_bandwidth_hz": bandwidth_hz})
         settings = settings.model_copy(update={"window": window, "method": self.method.name})
         self._card = Card(settings=settings, sensors=found.sensors, imu_frame=data.imu_frame)
-        self._backbone = FrameNetwork(settings.backbone) if "camera" in found.sensors else None
+        has_camera = "camera" in found.sensors
+        self._backbone = FrameNetwork(settings.backbone, settings.image_px) if has_camera else None
 
     def learner(self, **changed_settings: object) -> Learner:
         settings = self._card.settings.model_copy(update=changed_settings)

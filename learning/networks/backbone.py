@@ -13,7 +13,7 @@ from torch import nn
 
 from owcl.errors import UserError
 from owcl.learning.imports import lasting_imports
-from owcl.model.bundle import Encoder
+from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, Encoder
 from owcl.settings import Settings
 
 
@@ -32,13 +32,13 @@ class FrameNetwork(nn.Module):
     mean: torch.Tensor
     std: torch.Tensor
 
-    def __init__(self, backbone: str | Recipe) -> None:
+    def __init__(self, backbone: str | Recipe, image_px: int | None = None) -> None:
         """A timm name or folder gives pretrained weights; a recipe gives random ones."""
         super().__init__()
         if isinstance(backbone, Recipe):
             self.model, self.recipe = _rebuilt(backbone), backbone
         else:
-            self.model, self.recipe = _pretrained(backbone)
+            self.model, self.recipe = _pretrained(backbone, image_px)
         config = _timm().data.resolve_model_data_config(self.model)
         self.image_px = self.recipe.image_px
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(1, 3, 1, 1))
@@ -64,6 +64,10 @@ def standardised_planes(image: torch.Tensor, mean: torch.Tensor, std: torch.Tens
     return (image.float().permute(0, 3, 1, 2) - mean) / std
 
 
+def is_default(backbone: str) -> bool:
+    return backbone.removeprefix("timm/") == DEFAULT_BACKBONE.removeprefix("timm/")
+
+
 def best_device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
@@ -76,7 +80,7 @@ def _timm() -> ModuleType:
     return timm
 
 
-def _pretrained(backbone: str) -> tuple[nn.Module, Recipe]:
+def _pretrained(backbone: str, image_px: int | None) -> tuple[nn.Module, Recipe]:
     timm, folder = _timm(), Path(backbone).expanduser()
     source, name, arguments = backbone.removeprefix("timm/"), backbone, {}
     try:
@@ -91,7 +95,10 @@ def _pretrained(backbone: str) -> tuple[nn.Module, Recipe]:
             "Give a timm name that can be downloaded, or a folder with config.json and model.safetensors."
         ) from None
     config: Any = model.pretrained_cfg
-    architecture, side = config["architecture"], config["input_size"][-1]
+    architecture, own_side = config["architecture"], config["input_size"][-1]
+    side = image_px or (DEFAULT_IMAGE_PX if is_default(name) else own_side)
+    if side != own_side and config.get("fixed_input_size"):
+        raise UserError(f"{name} takes only pictures of {own_side} pixels. Leave image_px out.")
     return model, Recipe(name=name, architecture=architecture, image_px=side, arguments=arguments)
 
 
