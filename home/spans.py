@@ -26,6 +26,9 @@ class RunSpans:
             else:
                 joined.append(span)
 
+    def __bool__(self) -> bool:
+        return bool(self._by_run)
+
     def joined(self) -> list[RunSpan]:
         return [span for spans in self._by_run.values() for span in spans]
 

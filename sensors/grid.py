@@ -1,6 +1,7 @@
 """The grid of decision times, and the slots between them."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,6 +20,7 @@ def slots_of(t: np.ndarray) -> np.ndarray:
     return np.floor((t + _SLACK_S) / HOP_S)
 
 
+@lru_cache(maxsize=128)  # rounding is slow, and each slot is asked for many times
 def slot_start(slot: int) -> float:
     return round(slot * HOP_S, 6)
 

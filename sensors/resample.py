@@ -23,12 +23,16 @@ _KAISER_BETA = 6.0
 
 
 class Resampler:
-    """Interpolates to a fine grid, then low-pass filters, so every sensor rate gets the same response."""
+    """Interpolates to a fine grid, then low-pass filters, so every sensor rate gets the same response.
+
+    It serves one stream, whose windows come in order.
+    """
 
     def __init__(self, spec: WindowSpec) -> None:
         self._slots = spec.frames
         self._steps_per_slot = math.ceil(spec.imu_rows * FINE_STEPS_PER_ROW / spec.frames)
-        self._low_pass = _low_pass_matrix(spec, self._steps_per_slot * spec.frames)
+        self._low_pass = _low_pass_matrix(spec, self._steps_per_slot * spec.frames).T.copy()
+        self._grids: dict[int, _FineGrid] = {}  # of the last call, by how many steps are averaged
 
     def rows(
         self, samples: ImuSamples, first_slot: int, arrived: Sequence[int], pad: bool = False
@@ -42,8 +46,8 @@ class Resampler:
         edges = [slot_start(slot) for slot in slots]
         places = t.searchsorted(edges).tolist()
         steps = t[places[0] + 1 : places[-1]] - t[places[0] : max(0, places[-1] - 1)]
-        is_dense = len(steps) > 0 and steps.max() <= MIN_GAP_S
-        grids: dict[int, _FineGrid] = {}
+        is_dense = len(steps) > 0 and np.maximum.reduce(steps) <= MIN_GAP_S
+        earlier, self._grids = self._grids, {}
         found: list[np.ndarray | None] = []
         for window, usable in enumerate(arrived):
             first, last = places[window], min(places[window + self._slots], usable) - 1
@@ -58,14 +62,15 @@ class Resampler:
             # A sensor faster than the fine grid is averaged down to it, so that it cannot alias.
             period = max((last_t - first_t) / (last - first), 1 / MAX_RATE_HZ)
             average = max(1, round(HOP_S / self._steps_per_slot / period))
-            if average not in grids:
+            if average not in self._grids:
                 near = slice(places[0], places[-1])
                 span = ImuSamples(t[near], samples.values[near])
-                grids[average] = _FineGrid(span, slots[:-1], self._steps_per_slot * average)
-            fine = grids[average].between(window, self._slots, first - places[0], last - places[0])
+                steps_per_slot = self._steps_per_slot * average
+                self._grids[average] = _FineGrid(span, slots[:-1], steps_per_slot, earlier.get(average))
+            fine = self._grids[average].between(window, self._slots, first - places[0], last - places[0])
             if average > 1:
                 fine = fine.reshape(-1, average, 6).mean(axis=1)
-            found.append(self._low_pass @ fine)
+            found.append((fine.T @ self._low_pass).T)  # a quarter quicker than the other way round
         return found
 
 
@@ -76,18 +81,28 @@ def _has_gap(t: np.ndarray, bare_end_s: float) -> bool:
 
 
 class _FineGrid:
-    """Samples, interpolated at even steps through some slots."""
+    """Samples, interpolated at even steps through some slots. Steps that `earlier` has are taken from it."""
 
-    def __init__(self, samples: ImuSamples, slots: range, steps_per_slot: int) -> None:
+    def __init__(
+        self, samples: ImuSamples, slots: range, steps_per_slot: int, earlier: "_FineGrid | None"
+    ) -> None:
         self._samples, self._steps_per_slot = samples, steps_per_slot
-        steps = np.arange(slots.start * steps_per_slot + 0.5, slots.stop * steps_per_slot)
-        self._t = steps * (HOP_S / steps_per_slot)
-        # As one complex number, two channels are interpolated in the time of one.
-        pairs = np.ascontiguousarray(samples.values, np.float64).view(np.complex128)
-        fine = np.empty((len(steps), 3), np.complex64)
-        for pair in range(3):
-            fine[:, pair] = np.interp(self._t, samples.t, pairs[:, pair])
-        self._values = fine.view(np.float32)
+        self._first_step = slots.start * steps_per_slot
+        self._t = np.arange(self._first_step + 0.5, slots.stop * steps_per_slot) * (HOP_S / steps_per_slot)
+        self._values = np.empty((len(self._t), 6), np.float32)
+        known = earlier._final_from(self._first_step)[: len(self._t)] if earlier else self._values[:0]
+        self._values[: len(known)] = known
+        if len(t := self._t[len(known) :]):
+            first = max(0, samples.t.searchsorted(t[0]) - 1)
+            # As one complex number, two channels are interpolated in the time of one.
+            pairs = np.ascontiguousarray(samples.values[first:], np.float64).view(np.complex128)
+            fresh = self._values[len(known) :].view(np.complex64)
+            for pair in range(3):
+                fresh[:, pair] = np.interp(t, samples.t[first:], pairs[:, pair])
+
+    def _final_from(self, step: int) -> np.ndarray:
+        """Those beyond the last sample would change with the next one."""
+        return self._values[step - self._first_step : self._t.searchsorted(self._samples.t[-1])]
 
     def between(self, first_slot: int, slots: int, first: int, last: int) -> np.ndarray:
         """[steps, 6] for some slots, as if there were no samples but those from `first` to `last`."""

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 
 from owcl.edge.episodes import EpisodeSettings
 from owcl.edge.loop import Step
@@ -91,6 +92,8 @@ class Clipper:
     def _meets_erased(self, step: Step) -> bool:
         """Whether this step is erased. If anything else that is held is, the clip in progress is closed."""
         erased, run = self._shelf.erased.look(), self._recording.run
+        if not erased:
+            return False
         held_from = self._clip.start if self._clip else (self._ring[0] if self._ring else step).start
         if erased.overlaps(RunSpan(run, min(self._collector.held_from, step.start), step.t)):
             self._collector.abandon()
@@ -152,7 +155,8 @@ class Clipper:
     def _write_until(self, until: float) -> bool:
         """True if the clip is full and the span goes on."""
         assert self._clip and self._span
-        for step in self._ring:
+        unwritten = list(takewhile(lambda step: step.t > self._written_t, reversed(self._ring)))
+        for step in reversed(unwritten):
             if step.t > self._written_t and step.start < until:
                 full = self._clip.end - self._clip.start > self._settings.max_length_s - 1e-6
                 if full:

@@ -24,13 +24,13 @@ from owcl.stretches.signature import mean_signature
 
 
 class OpenClip:
-    """Without a `path` nothing is written, but the clip is still measured and named."""
+    """Without a `path` nothing is written. The clip is still measured, and is named by its start."""
 
     def __init__(self, path: Path | None, recording: RecordingInfo, info: ClipInfo) -> None:
         self.start = self.end = info.start_in_run
         self._info = info
         self._pictures = recording.pictures
-        self._digest = hashlib.sha256((info.label or "").encode())
+        self._digest = hashlib.sha256(((info.label or "") if path else repr(self.start)).encode())
         self._decisions: list[Decision] = []
         self._windows_name, self._window_s = "", 0.0
         self._stills: list[Frame] = []
@@ -44,12 +44,6 @@ class OpenClip:
         return self._digest.hexdigest()[:12]
 
     def add(self, step: Step) -> None:
-        inputs = [kept for item in step.inputs if (kept := _from(self.start, item))]
-        for item in inputs:
-            if isinstance(item, ImuSamples):
-                self._digest.update(item.values.tobytes())
-        if still := next((item for item in inputs if isinstance(item, Frame)), None):
-            self._digest.update(still.jpeg)
         if (name := windows_attachment(step.bundle)) != self._windows_name:
             self._windows_name, self._decisions = name, []
         self._window_s = step.bundle.manifest.window.window_s
@@ -57,10 +51,18 @@ class OpenClip:
         self._decisions += [decision for decision in step.decisions if decision.t >= first_whole_t]
         self.end = max(self.end, step.t)
         if self.writer:
-            stored = as_stored(inputs, self._pictures)
-            self._stills += [item for item in stored if isinstance(item, Frame)][:1]
-            events = [decision.event.as_dict() for decision in step.decisions if decision.t > self.start]
-            self.writer.write(stored, events)
+            self._write(self.writer, step)
+
+    def _write(self, writer: RecordingWriter, step: Step) -> None:
+        inputs = [kept for item in step.inputs if (kept := _from(self.start, item))]
+        for item in inputs:
+            if isinstance(item, ImuSamples):
+                self._digest.update(item.values.tobytes())
+        if still := next((item for item in inputs if isinstance(item, Frame)), None):
+            self._digest.update(still.jpeg)
+        stored = as_stored(inputs, self._pictures)
+        self._stills += [item for item in stored if isinstance(item, Frame)][:1]
+        writer.write(stored, [each.event.as_dict() for each in step.decisions if each.t > self.start])
 
     def describe(self, activity_start: float, activity_end: float, novelty: float) -> ClipInfo:
         start, end = max(self.start, activity_start), min(self.end, activity_end)

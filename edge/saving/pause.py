@@ -35,7 +35,12 @@ class Pauses:
     @property
     def paused(self) -> bool:
         """At the last look."""
-        return any(end == math.inf for _, end in self._spans[-1:])
+        return self.ever and self._spans[-1][1] == math.inf
+
+    @property
+    def ever(self) -> bool:
+        """Whether this run has had a pause."""
+        return bool(self._spans)
 
     def first_within(self, start: float, end: float) -> float | None:
         """When the first pause that overlaps this time began. It never touches the disk."""

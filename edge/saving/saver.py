@@ -64,7 +64,7 @@ class Saver:
         self._pauses.look()  # now that the step is captured, so that every pause within it is known
         examples = self.clipper.examples
         examples.end_at_pauses()
-        if self._pauses.overlap(*captured(step)):  # raw bytes have only the time at which they were read
+        if self._is_in_a_pause(step):  # raw bytes have only the time at which they were read
             step = replace(step, inputs=[item for item in step.inputs if not isinstance(item, SerialBytes)])
         if step.start > self._t:  # the steps between were given up, for a slow disk
             examples.fail(self._t, step.start, TOO_SLOW)
@@ -72,7 +72,7 @@ class Saver:
                 self._interrupt()
         for hop in hops_of(step):
             self._t = hop.t
-            if self._pauses.overlap(*captured(hop)):
+            if self._is_in_a_pause(hop):
                 self._interrupt()
             else:
                 self._save(hop)
@@ -86,6 +86,9 @@ class Saver:
             self.clipper.examples.fail(0.0, math.inf, cause)
         self.clipper.examples.settle(math.inf, self._t)
 
+    def _is_in_a_pause(self, step: Step) -> bool:
+        return self._pauses.ever and self._pauses.overlap(*captured(step))
+
     def _interrupt(self) -> None:
         if not self._interrupted:
             self._interrupted = True
@@ -93,9 +96,10 @@ class Saver:
 
     def _save(self, step: Step) -> None:
         self._interrupted = False
-        window_s = step.bundle.manifest.window.window_s
-        clear = [each for each in step.decisions if not self._pauses.overlap(each.t - window_s, each.t)]
-        step = replace(step, decisions=clear)
+        if self._pauses.ever:
+            window_s = step.bundle.manifest.window.window_s
+            clear = [each for each in step.decisions if not self._pauses.overlap(each.t - window_s, each.t)]
+            step = replace(step, decisions=clear)
         if step.t > self._check_disk_t:
             self._check_disk()
         self._each_sink(lambda sink: sink.add(step))

@@ -38,8 +38,8 @@ def _motion(flow: np.ndarray, weight: float) -> np.ndarray:
 
 def _bursts(pace: np.ndarray, weight: float) -> np.ndarray:
     """Where in the picture motion comes and goes."""
-    unsteadiness = np.sqrt(squared_lengths(centred(pace))).reshape(len(pace), -1)
-    return unit(centred(unsteadiness), weight)
+    unsteadiness = np.sqrt(squared_lengths(centred(pace))).reshape(len(pace), 1, -1)
+    return unit(centred(unsteadiness), weight)[:, 0]
 
 
 def _concert(pace: np.ndarray, weight: float) -> np.ndarray:

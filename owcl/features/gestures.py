@@ -2,7 +2,6 @@
 
 from functools import lru_cache
 
-import cv2
 import numpy as np
 
 from owcl.features.vectors import centred, lagged, squared_lengths, unit
@@ -26,19 +25,19 @@ def gesture_features(axes: np.ndarray, length: np.ndarray) -> np.ndarray:
     by_sensor = centred(softened).reshape(n, 2, -1)
     vigour = np.sqrt(squared_lengths(by_sensor) / rows)
     swings = (by_sensor / (vigour + _STILL)).reshape(n, 6, rows)
-    return np.concatenate([*_peaks(swings, WEIGHTS["peaks"]), _skews(swings, WEIGHTS["skews"])], axis=1)
+    return np.concatenate([_peaks(swings, WEIGHTS["peaks"]), _skews(swings, WEIGHTS["skews"])], axis=1)
 
 
-def _peaks(swings: np.ndarray, weight: float) -> tuple[np.ndarray, np.ndarray]:
+def _peaks(swings: np.ndarray, weight: float) -> np.ndarray:
     """How strongly each of many fixed, random movements shows anywhere. A brief one would drown in a mean."""
     snippets = lagged(swings @ _sharpening(swings.shape[2]), _MOVEMENT_LAG_ROWS)
-    highest, lowest = np.empty((2, len(swings), _MOVEMENTS), np.float32)
+    highest, lowest = np.empty((2, len(swings), 1, _MOVEMENTS), np.float32)
     for window, own in enumerate(snippets):  # all windows' responses at once would not fit the CPU's cache
         responses = own @ _movements()
-        highest[window] = cv2.reduce(responses, 0, cv2.REDUCE_MAX)  # twice as quick as numpy's
-        lowest[window] = cv2.reduce(responses, 0, cv2.REDUCE_MIN)
-    reach, lopsidedness = highest - lowest, highest + lowest
-    return unit(centred(reach), weight / 2), unit(lopsidedness, weight / 2)
+        np.maximum.reduce(responses, out=highest[window, 0])
+        np.minimum.reduce(responses, out=lowest[window, 0])
+    reach, lopsidedness = centred(highest - lowest), highest + lowest
+    return unit(np.concatenate([reach, lopsidedness], axis=1), weight / 2).reshape(len(swings), -1)
 
 
 def _skews(swings: np.ndarray, weight: float) -> np.ndarray:

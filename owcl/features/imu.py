@@ -28,8 +28,8 @@ def imu_features(imu: np.ndarray) -> dict[str, np.ndarray]:
     n, rows = imu.shape[:2]
     axes = _repeated_over_padding(imu).reshape(n, 2, 3, rows)
     length = np.sqrt(np.add.reduce(axes * axes, axis=2, keepdims=True))
-    up = unit(np.add.reduce(axes[:, ACC], axis=2))
-    along_gravity = up[:, None, None] @ axes
+    up = unit(means(axes[:, ACC]).reshape(n, 1, 1, 3))
+    along_gravity = up @ axes
     channels = (np.concatenate([axes, length, along_gravity], axis=2) - _AT_REST) / _NOISE_FLOOR
     swings = centred(channels)
     spread = np.sqrt(squared_lengths(swings) / rows)
@@ -98,13 +98,18 @@ def _lift(extra_weight: np.ndarray, weight: float) -> np.ndarray:
 def _repeated_over_padding(imu: np.ndarray) -> np.ndarray:
     """[n, 6, rows]. A short clip is padded with its last sample, a stillness that never happened."""
     axes = np.array(imu.transpose(0, 2, 1), np.float32, order="C")
-    for index, last_steps in enumerate((imu[:, -1] - imu[:, -4]).tolist()):
-        if max(map(abs, last_steps)) < _HELD_STEP:
-            window = axes[index]
-            moving = np.flatnonzero(np.abs(window - window[:, -1:]).max(axis=0) >= _HELD_STEP)
-            real_rows = moving.max(initial=0) + 1
-            window[:] = window[:, np.arange(imu.shape[1]) % real_rows]
+    rows = axes.shape[2]
+    moving = np.logical_or.reduce(np.abs(axes - axes[..., -1:]) >= _HELD_STEP, axis=1)
+    for window, flags in zip(axes, moving, strict=True):
+        if not flags[-4]:
+            real_rows = max(1, flags.tobytes().rfind(True) + 1)
+            window[:] = window.take(_going_round(rows, real_rows), axis=1)
     return axes
+
+
+@lru_cache
+def _going_round(rows: int, real_rows: int) -> np.ndarray:
+    return np.arange(rows) % real_rows
 
 
 @lru_cache

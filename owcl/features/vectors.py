@@ -4,6 +4,8 @@ One window is so little data that numpy's calls cost more than its sums. So thes
 ufunc's `reduce` where an array's method would go through Python first.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 
@@ -18,12 +20,13 @@ def squared_lengths(vectors: np.ndarray) -> np.ndarray:
 
 
 def means(vectors: np.ndarray) -> np.ndarray:
-    """[..., size] to [..., 1]."""
-    return np.add.reduce(vectors, axis=-1, keepdims=True) / vectors.shape[-1]
+    """[n, m, ..., size] to [n, m, ..., 1]. A product takes half the time of a sum and a division."""
+    return vectors @ _averaging(vectors.shape[-1])
 
 
 def centred(vectors: np.ndarray) -> np.ndarray:
-    return vectors - means(vectors)
+    """Of three axes or more. With two, the last digit of a row's product would depend on the other rows."""
+    return vectors - vectors @ _averaging(vectors.shape[-1])
 
 
 def on_circle(values: np.ndarray, weight: float) -> np.ndarray:
@@ -37,3 +40,8 @@ def lagged(traces: np.ndarray, lags: tuple[int, ...]) -> np.ndarray:
     twice = np.concatenate([traces, traces], axis=2)
     delayed = np.concatenate([twice[..., -lag % rows : -lag % rows + rows] for lag in lags], axis=2)
     return delayed.reshape(n, -1, rows).transpose(0, 2, 1)
+
+
+@lru_cache
+def _averaging(size: int) -> np.ndarray:
+    return np.full((size, 1), 1 / size, np.float32)

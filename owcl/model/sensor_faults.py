@@ -1,5 +1,8 @@
 """Tells a sensor that has gone bad from one that sees something new."""
 
+import math
+from operator import sub
+
 import cv2
 import numpy as np
 
@@ -10,7 +13,7 @@ _LEAST_EDGE_OF_CONTRAST = 0.18
 
 _STUCK_RANGE = 1e-4  # m/s^2 or rad/s: far below any real sensor's noise
 _CLEARLY_MOVING_M_S2 = 6.0
-_SMALLEST_FULL_SCALE = np.repeat([19.0, 4.2], 3)  # just under 2 g and 245 degrees a second
+_SMALLEST_FULL_SCALE = 3 * [19.0] + 3 * [4.2]  # just under 2 g and 245 degrees a second
 _FLAT_STEP_OF_VALUE = 2e-3
 _SATURATED_SHARE = 0.25
 
@@ -28,16 +31,16 @@ def picture_fault(sketch: np.ndarray) -> str | None:
 
 def imu_fault(imu: np.ndarray) -> str | None:
     axes = np.ascontiguousarray(imu.T)
-    highest, lowest = axes.max(axis=1), axes.min(axis=1)
-    ranges = (highest - lowest).tolist()
-    if not np.isfinite(sum(ranges)):
+    highest, lowest = np.maximum.reduce(axes, axis=1).tolist(), np.minimum.reduce(axes, axis=1).tolist()
+    ranges = list(map(sub, highest, lowest))
+    if not math.isfinite(sum(ranges)):
         return "not a number"
-    beyond = np.maximum(highest, -lowest) > _SMALLEST_FULL_SCALE
-    if beyond.any():
-        size = np.abs(axes[beyond, 1:])
-        flat = np.abs(np.diff(axes[beyond])) < _FLAT_STEP_OF_VALUE * size
-        if (flat & (size > _SMALLEST_FULL_SCALE[beyond, None])).mean(axis=1).max() > _SATURATED_SHARE:
-            return "saturated"
+    for axis, full_scale in enumerate(_SMALLEST_FULL_SCALE):
+        if highest[axis] > full_scale or lowest[axis] < -full_scale:
+            size = np.abs(axes[axis, 1:])
+            flat = np.abs(np.diff(axes[axis])) < _FLAT_STEP_OF_VALUE * size
+            if np.count_nonzero(flat & (size > full_scale)) > _SATURATED_SHARE * len(size):
+                return "saturated"
     acc_range, gyro_range = max(ranges[:3]), max(ranges[3:])
     # Some gyroscopes (WitMotion) read exactly zero at rest, so a flat one is stuck only under motion.
     if acc_range < _STUCK_RANGE or (gyro_range < _STUCK_RANGE and acc_range > _CLEARLY_MOVING_M_S2):

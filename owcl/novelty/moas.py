@@ -27,23 +27,22 @@ class Moas(Settings):
 
     def score(self, logits: Logits) -> tuple[np.ndarray, dict[str, np.ndarray]]:
         """How familiar the input is, and the weight that each modality got."""
-        names = [name for name in logits if name != MAIN]
-        modality_logits = np.array([logits[name] for name in names], np.float64)
-        reliability = np.array(
-            [
-                (self.energies[name].mean - own) / (self.energies[name].std * self.temperature)
-                for name, own in zip(names, energy(modality_logits), strict=True)
-            ]
-        )
-        weights = np.exp(reliability - np.logaddexp.reduce(reliability))
-        combined = self.gain * (weights[..., None] * modality_logits).sum(axis=0) + logits.get(MAIN, 0.0)
-        return combined.max(axis=-1), dict(zip(names, weights, strict=True))
+        names = tuple(name for name in logits if name != MAIN)
+        # [..., modality, class]
+        stacked = np.concatenate([logits[name][..., None, :] for name in names], axis=-2, dtype=np.float64)
+        usual = [(each.mean, each.std * self.temperature) for each in map(self.energies.__getitem__, names)]
+        means, scales = np.array(usual).T
+        reliability = (means - energy(stacked)) / scales
+        weights = np.exp(reliability - np.logaddexp.reduce(reliability, axis=-1, keepdims=True))
+        combined = self.gain * np.add.reduce(weights[..., None] * stacked, axis=-2) + logits.get(MAIN, 0.0)
+        by_name = {name: weights[..., at] for at, name in enumerate(names)}
+        return np.maximum.reduce(combined, axis=-1), by_name
 
 
 def energy(logits: np.ndarray) -> np.ndarray:
     """The negative log-sum-exp. `np.logaddexp.reduce` takes ten times as long on many rows."""
-    top = logits.max(axis=-1)
-    return -top - np.log(np.exp(logits - top[..., None]).sum(axis=-1))
+    top = np.maximum.reduce(logits, axis=-1)
+    return -top - np.log(np.add.reduce(np.exp(logits - top[..., None]), axis=-1))
 
 
 def main_logits(logits: Logits) -> np.ndarray:
@@ -52,4 +51,4 @@ def main_logits(logits: Logits) -> np.ndarray:
 
 
 def nearest_class(logits: Logits) -> np.ndarray:
-    return np.argmax(main_logits(logits), axis=-1)
+    return main_logits(logits).argmax(axis=-1)

@@ -99,7 +99,7 @@ class PrototypeHead:
         imu = np.array([window.imu for window in windows])
         upside_down = is_upside_down(gravity_of(imu), self._up)
         turned = {} if turned is None else turned
-        for axis in level_axes(self._up) if upside_down.any() else ():
+        for axis in level_axes(self._up) if np.count_nonzero(upside_down) else ():
             if axis not in turned:
                 readings = [EncodedWindow(None, rows) for rows in half_turned(imu, axis)]
                 turned[axis] = features_of_all(readings)

@@ -1,7 +1,7 @@
 """The feature spaces in which prototypes lie, and the logits that a window gets from them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -27,17 +27,6 @@ def nearness(cosine: np.ndarray | float, squared_distance: np.ndarray | float) -
 
 
 @dataclass(frozen=True)
-class _Prepared:
-    """What `Space.logits` needs that is the same for every window."""
-
-    directions: np.ndarray  # the nuisance directions, then the prototypes under the metric: one product
-    columns: np.ndarray  # where each prototype is among `directions`
-    squared_lengths: np.ndarray  # of each prototype, under the metric
-    activities: np.ndarray  # those that have a prototype
-    firsts: np.ndarray  # the first prototype of each of them
-
-
-@dataclass(frozen=True)
 class Space:
     """Prototypes, under a metric that discounts the ways in which one activity varies."""
 
@@ -47,22 +36,6 @@ class Space:
     spread: np.ndarray  # [prototypes]: the squared distance to expect, relative to an exact prototype's
     activity: np.ndarray  # [prototypes]: whose each one is, in rising order
 
-    def logits(self, features: np.ndarray, activities: int) -> np.ndarray:
-        """[..., size] to [..., activities]. Each activity gets the logit of its nearest prototype."""
-        own = self._prepared
-        windows = features - self.centre
-        projections = windows @ own.directions.T
-        along_nuisance, products = projections[..., : len(self.nuisance)], projections[..., own.columns]
-        window_squared = squared_lengths(windows) - squared_lengths(along_nuisance)
-        cosines = products / np.sqrt(np.abs(window_squared * own.squared_lengths) + 1e-12)
-        squared_distances = window_squared + own.squared_lengths - 2 * products
-        best = np.maximum.reduceat(nearness(cosines, squared_distances / self.spread), own.firsts, axis=-1)
-        if len(own.activities) == activities:
-            return best
-        logits = np.full((*windows.shape[:-1], activities), UNKNOWN_LOGIT, np.float32)
-        logits[..., own.activities] = best
-        return logits
-
     def renumbered(self, position: np.ndarray) -> "Space":
         """With activity i moved to `position[i]`."""
         activity = position[self.activity]
@@ -70,19 +43,66 @@ class Space:
         return Space(self.centre, self.nuisance, self.prototypes[order], self.spread[order], activity[order])
 
     @cached_property
-    def _prepared(self) -> _Prepared:
+    def projection(self) -> "_Projection":
         # A product's last digit depends on its row, so the rows must not follow the order of teaching.
         order = np.argsort(self.prototypes.sum(axis=1))
         prototypes, places = self.prototypes[order], np.argsort(order)
         discounted = prototypes - prototypes @ self.nuisance.T @ self.nuisance
-        activities, firsts = np.unique(self.activity, return_index=True)
-        return _Prepared(
-            directions=np.vstack([self.nuisance, discounted]),
+        return _Projection(
+            directions=np.vstack([self.nuisance, discounted]).T,
             columns=len(self.nuisance) + places,
             squared_lengths=(discounted * prototypes).sum(axis=1)[places],
-            activities=activities,
-            firsts=firsts,
         )
+
+
+@dataclass(frozen=True)
+class _Projection:
+    directions: np.ndarray  # [size, columns]: the nuisance directions, then the prototypes under the metric
+    columns: np.ndarray  # of each prototype
+    squared_lengths: np.ndarray  # of each prototype, under the metric
+
+
+class _JoinedSpaces:
+    """Several spaces with their columns side by side, so that they share most of their calls to numpy."""
+
+    def __init__(self, spaces: Mapping[str, Space], activities: int) -> None:
+        self._spaces, self._activities = spaces, activities
+        projections = [space.projection for space in spaces.values()]
+        *firsts, width = np.cumsum([0, *(each.directions.shape[1] for each in projections)])
+        self._is_nuisance = np.zeros((width, len(spaces)), np.float32)  # of each column, in each space
+        for at, space in enumerate(spaces.values()):
+            self._is_nuisance[firsts[at] : firsts[at] + len(space.nuisance), at] = 1
+        # These have a number for each prototype of each space.
+        self._columns = np.concatenate([firsts[at] + each.columns for at, each in enumerate(projections)])
+        self._squared_lengths = np.concatenate([each.squared_lengths for each in projections])
+        self._spread = np.concatenate([space.spread for space in spaces.values()])
+        owners = np.concatenate([at * activities + each.activity for at, each in enumerate(spaces.values())])
+        self._space = owners // activities
+        self._owners, self._owners_firsts = np.unique(owners, return_index=True)
+
+    def logits(self, features: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """[..., activities] for each space. Each activity gets the logit of its nearest prototype."""
+        projections, lengths = [], []
+        for name, space in self._spaces.items():
+            parts = [features[part] for part in SPACES[name]]
+            windows = (np.concatenate(parts, axis=-1) if len(parts) > 1 else parts[0]) - space.centre
+            projections.append(windows @ space.projection.directions)
+            lengths.append(squared_lengths(windows))
+        projected = np.concatenate(projections, axis=-1)
+        by_space = np.concatenate(lengths, axis=-1) - (projected * projected) @ self._is_nuisance
+        window_squared, products = by_space.take(self._space, -1), projected.take(self._columns, -1)
+        cosines = products / np.sqrt(np.abs(window_squared * self._squared_lengths) + 1e-12)
+        squared_distances = window_squared + self._squared_lengths - 2 * products
+        near = nearness(cosines, squared_distances / self._spread)
+        logits, count = np.maximum.reduceat(near, self._owners_firsts, axis=-1), self._activities
+        if len(self._owners) < len(self._spaces) * count:
+            best, logits = logits, _unknown(logits, len(self._spaces) * count)
+            logits[..., self._owners] = best
+        return {name: logits[..., at * count : (at + 1) * count] for at, name in enumerate(self._spaces)}
+
+
+def _unknown(like: np.ndarray, activities: int) -> np.ndarray:
+    return np.full((*like.shape[:-1], activities), UNKNOWN_LOGIT, np.float32)
 
 
 @dataclass(frozen=True)
@@ -90,39 +110,46 @@ class Prototypes:
     spaces: Mapping[str, Space]
     activities: int
     lone_offsets: np.ndarray  # [2]: put the camera's and the IMU's main logits on the scale of both sensors'
+    _joined: dict[tuple[str, ...], _JoinedSpaces] = field(default_factory=dict, init=False)
 
     def logits(self, features: Mapping[str, np.ndarray], sensors: Sensors) -> Logits:
         """[..., activities] for the main head and each modality, from [..., size] for each feature part."""
-        return self.logits_by_sensors(features, [sensors])[sensors]
+        return self._of_sensors(self._in_spaces(self._needed[sensors], features), sensors)
 
     def logits_by_sensors(
-        self, features: Mapping[str, np.ndarray], sets: Iterable[Sensors]
+        self, features: Mapping[str, np.ndarray], sets: Sequence[Sensors]
     ) -> dict[Sensors, Logits]:
         """The same for several sets of sensors, which share the work on their modalities."""
-        found: dict[str, np.ndarray] = {}
+        found = self._in_spaces(tuple(name for sensors in sets for name in self._needed[sensors]), features)
+        return {sensors: self._of_sensors(found, sensors) for sensors in sets}
 
-        def in_space(name: str) -> np.ndarray:
+    @cached_property
+    def _has_lone_activities(self) -> bool:
+        """Some activity was never taught with both sensors at once."""
+        both = self.spaces.get("camera+imu")
+        return not both or len(set(both.activity.tolist())) < self.activities
+
+    @cached_property
+    def _needed(self) -> dict[Sensors, tuple[str, ...]]:
+        """The spaces that each set of sensors is judged in."""
+        needed = {sensors: (MAIN_SPACE[sensors], *names) for sensors, names in MODALITIES.items()}
+        needed["camera+imu"] += ("imu",) if self._has_lone_activities else ()
+        return needed
+
+    def _in_spaces(self, names: tuple[str, ...], features: Mapping[str, np.ndarray]) -> Logits:
+        if names not in self._joined and (fitted := {n: self.spaces[n] for n in names if n in self.spaces}):
+            self._joined[names] = _JoinedSpaces(fitted, self.activities)
+        found = self._joined[names].logits(features) if names in self._joined else {}
+        for name in names:
             if name not in found:
-                found[name] = self._in_space(name, features)
-            return found[name]
+                found[name] = _unknown(features[SPACES[name][0]], self.activities)
+        return found
 
-        logits: dict[Sensors, Logits] = {}
-        for sensors in sets:
-            main, modalities = (
-                in_space(MAIN_SPACE[sensors]),
-                {name: in_space(name) for name in MODALITIES[sensors]},
-            )
-            if sensors == "camera+imu" and main.min() == UNKNOWN_LOGIT:
-                logits[sensors] = self._with_lone_sensors(main, modalities, in_space("imu"))
-            else:
-                logits[sensors] = {MAIN: main, **modalities}
-        return logits
-
-    def _in_space(self, name: str, features: Mapping[str, np.ndarray]) -> np.ndarray:
-        joined = np.concatenate([features[part] for part in SPACES[name]], axis=-1)
-        if name not in self.spaces:
-            return np.full((*joined.shape[:-1], self.activities), UNKNOWN_LOGIT, np.float32)
-        return self.spaces[name].logits(joined, self.activities)
+    def _of_sensors(self, found: Logits, sensors: Sensors) -> Logits:
+        main, modalities = found[MAIN_SPACE[sensors]], {name: found[name] for name in MODALITIES[sensors]}
+        if sensors == "camera+imu" and self._has_lone_activities:
+            return self._with_lone_sensors(main, modalities, found["imu"])
+        return {MAIN: main, **modalities}
 
     def _with_lone_sensors(self, main: np.ndarray, modalities: Logits, imu: np.ndarray) -> Logits:
         """An activity that was taught with one sensor is judged by that sensor alone."""

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from owcl.features.vectors import unit
+from owcl.features.vectors import means, unit
 
 _UPSIDE_DOWN = -0.5  # the cosine of 120 degrees: lying down or bending over stays well short of it
 
 
 def gravity_of(imu: np.ndarray) -> np.ndarray:
     """[..., rows, 6] to the direction [..., 3] in which the accelerometer reads gravity."""
-    return unit((np.ones(imu.shape[-2], imu.dtype) @ imu)[..., :3])  # far quicker than a sum down the rows
+    return unit(means(imu.swapaxes(-1, -2))[..., :3, 0])
 
 
 def usual_up(gravities: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ NOISE_S = 5.0  # the length of a stretch that looks half as like its activity as
 
 _LONG_S = 40.0
 RANK = 64
+_QUICKER_ONE_BY_ONE = 2  # rows: a product of two matrices begins by copying both
 _FEW_ACTIVITIES = 8
 _USUAL_SAME = 0.85  # until two answers have one name
 _USUAL_SAME_WORTH_ANSWERS = 2
@@ -62,7 +63,9 @@ class Likeness:
 
     def margins(self, signatures: np.ndarray, boosts: np.ndarray) -> np.ndarray:
         """[n, activities]: 0 at the threshold, and 1 at the usual likeness of one activity's answers."""
-        cosines = self._directions(signatures) @ self._exemplars.T * boosts[:, None] - self._handicaps
+        rows = signatures[:, None] if len(signatures) <= _QUICKER_ONE_BY_ONE else signatures
+        cosines = (self._directions(rows) @ self._exemplars.T).reshape(len(signatures), -1)
+        cosines = cosines * boosts[:, None] - self._handicaps
         return (np.maximum.reduceat(cosines, self._firsts, axis=1) - self._threshold) / self._unit
 
     def _directions(self, signatures: np.ndarray) -> np.ndarray:

@@ -94,7 +94,7 @@ class Namer:
         """[n, names]. Under 0 is unlike the activity, and 1 is as like it as its own examples are."""
         boosts = np.ones(len(signatures), np.float32) if seconds is None else boosts_for(seconds)
         margins = self._taught.margins(signatures, boosts, len(self.names))
-        if (rows := is_upside_down(unit(signatures[:, GRAVITY]), self._up)).any():
+        if np.count_nonzero(rows := is_upside_down(unit(signatures[:, GRAVITY]), self._up)):
             for turned in self._turned:
                 own = turned.margins(signatures[rows], boosts[rows], len(self.names))
                 margins[rows] = np.maximum(margins[rows], own)

@@ -66,10 +66,13 @@ def signature_of_all(windows: Sequence[EncodedWindow]) -> np.ndarray:
 
 def mean_signature(signatures: np.ndarray) -> np.ndarray:
     """Each sensor's mean is over the rows that have it. One that most rows lack is left out."""
-    counts = has_sensors(signatures).sum(axis=0).tolist()
+    return mean_of_sum(np.add.reduce(signatures), has_sensors(signatures).sum(axis=0).tolist())
+
+
+def mean_of_sum(total: np.ndarray, counts: Sequence[int]) -> np.ndarray:
+    """`counts` says how many of the signatures in `total` have each sensor."""
     scales = [[1 / count if 2 * count >= max(*counts, 1) else 0] for count in counts]
-    halves = np.add.reduce(signatures).reshape(2, HALF)
-    return (halves * scales).astype(np.float32).ravel()
+    return (total.reshape(2, HALF) * np.array(scales, np.float32)).astype(np.float32, copy=False).ravel()
 
 
 def has_sensors(signatures: np.ndarray) -> np.ndarray:

@@ -6,13 +6,14 @@ that it begins has another name.
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from operator import sub
 
 import numpy as np
 
 from owcl.model.window import HOP_S
 from owcl.stretches.cutter import LONGEST_OPEN_S, STRIDE_S, Cuts
 from owcl.stretches.namer import MOST_FLAGGED_SHARE, Namer
-from owcl.stretches.signature import SIZE, mean_signature
+from owcl.stretches.signature import HALF, SIZE, mean_of_sum
 
 # In the namer's margins. `python -m benchmarks.stretch_settings` refits these.
 QUICK_LEAD = 0.4  # of another activity over the steady one, in single windows
@@ -40,7 +41,9 @@ class Steady:
         self._beyond_mixed = round(window_s / STRIDE_S) + 1
         self._times: list[float] = []
         self._flags: list[bool] = []
-        self._signatures = np.zeros((2 * _MOST_WINDOWS, SIZE), np.float32)  # a row for each of the times
+        # Row n is about the first n of those windows: their signatures' sum, and how many have each sensor.
+        self._sums = np.zeros((2 * _MOST_WINDOWS + 1, SIZE))
+        self._counts = [(0, 0)]
         self._settled = self._quick_cut = -np.inf
         self._challenger: int | None = None  # the option that led clearly in the last window
 
@@ -54,28 +57,31 @@ class Steady:
         if self._times and t - self._times[-1] < STRIDE_S - HOP_S / 2:
             return None
         self._remember(t, signature, flagged)
-        change = self._look(t, max([self._settled, *cuts.likely]), namer)
+        change = self._look(t, signature, max([self._settled, *cuts.likely]), namer)
         if not change or (self.now and change.label == self.now.label):
             return None
         self.now = SteadyActivity(max(change.since, (self.now or change).since), change.label)
         return self.now
 
     def _remember(self, t: float, signature: np.ndarray, flagged: bool) -> None:
-        if len(self._times) == len(self._signatures):
-            del self._times[:_MOST_WINDOWS], self._flags[:_MOST_WINDOWS]
-            self._signatures[:_MOST_WINDOWS] = self._signatures[_MOST_WINDOWS:]
-        self._signatures[len(self._times)] = signature
+        if len(self._times) == 2 * _MOST_WINDOWS:
+            del self._times[:_MOST_WINDOWS], self._flags[:_MOST_WINDOWS], self._counts[:_MOST_WINDOWS]
+            self._sums[: _MOST_WINDOWS + 1] = self._sums[_MOST_WINDOWS:]
+        row, (cameras, imus) = len(self._times), self._counts[-1]
+        np.add(self._sums[row], signature, out=self._sums[row + 1])
+        self._counts.append((cameras + bool(signature[0]), imus + bool(signature[HALF])))
         self._times.append(t)
         self._flags.append(flagged)
 
-    def _look(self, t: float, start: float, namer: Namer) -> SteadyActivity | None:
+    def _look(self, t: float, signature: np.ndarray, start: float, namer: Namer) -> SteadyActivity | None:
         if not namer.names:
             return SteadyActivity(start, None)
         if t - self._quick_cut < _QUICK_CUT_S:
             start = max(start, self._quick_cut)
         count = len(self._times)
         first = min(bisect_left(self._times, start + self._window_s - 1e-6), count - 1)
-        means = np.array([self._signatures[count - 1], mean_signature(self._signatures[first:count])])
+        counts = list(map(sub, self._counts[count], self._counts[first]))
+        means = np.array([signature, mean_of_sum(self._sums[count] - self._sums[first], counts)])
         window, stretch = map(
             _support, namer.margins(means).tolist(), (self._flags[-1:], self._flags[first:])
         )

@@ -2,6 +2,7 @@
 
 import math
 import struct
+from zlib import adler32
 
 from owcl.sensors.imu.protocols.decoder import NO_GYRO_OUTPUT, NO_TIME, Decoder, Sample
 from owcl.sensors.imu.units import STANDARD_GRAVITY
@@ -10,7 +11,7 @@ ACCEL_PER_COUNT = 16 * STANDARD_GRAVITY / 32768
 GYRO_PER_COUNT = math.radians(2000) / 32768
 
 _TIME, _ACCEL, _GYRO, _LAST_KIND = 0x50, 0x51, 0x52, 0x5F
-_vector_at = struct.Struct("<3h").unpack_from
+_frame_at = struct.Struct("<BB3h2xB").unpack_from
 _clock_at = struct.Struct("<3x3BH").unpack_from
 
 
@@ -38,21 +39,17 @@ class WitMotion(Decoder):
         a, g = ACCEL_PER_COUNT, GYRO_PER_COUNT
         samples: list[Sample] = []
         while at <= last_start:
-            kind = buffer[at + 1]
-            if (
-                buffer[at] != 0x55
-                or not _TIME <= kind <= _LAST_KIND
-                or sum(buffer[at : at + 10]) & 0xFF != buffer[at + 10]
-            ):
+            head, kind, x, y, z, checksum = _frame_at(buffer, at)
+            # The low half of an Adler-32 is the sum of the bytes, and takes a third of the time of `sum`.
+            if head != 0x55 or not _TIME <= kind <= _LAST_KIND or adler32(buffer[at : at + 10], 0) & 0xFF != checksum:
                 self.dropped += in_step > 1
                 accel, in_step = None, 0
                 found = buffer.find(0x55, at + 1)
                 at = found if found >= 0 else len(buffer)
                 continue
             if kind == _ACCEL:
-                accel = _vector_at(buffer, at + 2)
+                accel = x, y, z
             elif kind == _GYRO and accel:
-                x, y, z = _vector_at(buffer, at + 2)
                 samples.append((self._t, accel[0] * a, accel[1] * a, accel[2] * a, x * g, y * g, z * g))
                 accel = None
             elif kind == _TIME:
