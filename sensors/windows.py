@@ -23,7 +23,7 @@ SampleFrame = Callable[[bytes, int], F | None]
 @dataclass(frozen=True)
 class Window(Generic[F]):
     t: float  # its end
-    frames: list[F] | None  # one for each slot
+    frames: list[F] | None  # one for each slot: the latest that was sampled
     imu: np.ndarray | None  # [rows, 6]
 
 
@@ -37,13 +37,13 @@ class _Closed(Generic[F]):
 
 
 class Windower(Generic[F]):
-    """`sample` is called on the first frame of each slot, as it arrives.
+    """`sample` is called on the first frame of each slot, or of each stride of slots, as it arrives.
 
     Windows are the same whenever they are taken, and cost less when many are taken at once.
     """
 
     def __init__(self, spec: WindowSpec, sample: SampleFrame[F], first_slot: int = 0) -> None:
-        self._slots = spec.frames
+        self._slots, self._stride = spec.frames, spec.hops_per_frame
         self._sample = sample
         self._resampler = Resampler(spec)
         self._frames: dict[int, F] = {}
@@ -51,6 +51,7 @@ class Windower(Generic[F]):
         self._samples_kept = 0
         self._closed: list[_Closed[F]] = []
         self._first_slot = first_slot  # of the next window to close
+        self._next_stride = first_slot  # where a frame is next wanted
         self.latest_t = 0.0
 
     def push(self, item: Input) -> None:
@@ -63,10 +64,8 @@ class Windower(Generic[F]):
         elif isinstance(item, Frame):
             self.latest_t = max(self.latest_t, item.t)
             slot = slot_of(item.t)
-            if slot >= self._first_slot and slot not in self._frames:
-                sampled = self._sample(item.jpeg, slot + item.slots_cut_off)
-                if sampled is not None:
-                    self._frames[slot] = sampled
+            if slot >= self._next_stride:
+                self._take_frame(item, slot)
 
     def take(self, pad: bool = False) -> list[Window[F]]:
         """The windows that ticks have closed since the last call."""
@@ -92,9 +91,15 @@ class Windower(Generic[F]):
         self._close(least_frames=1)
         return self.take(pad=True)
 
+    def _take_frame(self, frame: Frame, slot: int) -> None:
+        in_stream = slot + frame.slots_cut_off
+        stride_start = slot - in_stream % self._stride
+        if stride_start >= self._first_slot and (sampled := self._sample(frame.jpeg, in_stream)) is not None:
+            self._frames[slot], self._next_stride = sampled, stride_start + self._stride
+
     def _close_until(self, end_slot: int) -> None:
         while self._first_slot + self._slots <= end_slot:
-            self._close(MIN_SHARE_OF_FRAMES * self._slots)
+            self._close(MIN_SHARE_OF_FRAMES * self._slots / self._stride)
             if self._first_slot + self._slots < end_slot:  # skip a long silence in one step
                 next_slot = min([end_slot, *self._frames, *self._next_sample_slots()])
                 self._first_slot = max(self._first_slot, next_slot - self._slots + 1)

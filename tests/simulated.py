@@ -18,7 +18,7 @@ from owcl.model.bundle import (
     write_bundle,
 )
 from owcl.model.examples import Example, to_arrays
-from owcl.model.window import PROTOTYPE_KEY_FRAMES, WindowSpec
+from owcl.model.window import PROTOTYPE_SAMPLING, WindowSpec
 from owcl.prototype.fit import fit_prototypes
 from owcl.recognition.recogniser import Recogniser
 from owcl.runtime.reference import Reference
@@ -75,7 +75,7 @@ def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator=
         for name in names.values():
             files[name] = Path(scratch, name)
             files[name].write_bytes(_frame_graph(name, cells, operator))
-        window = WindowSpec(key_frames=PROTOTYPE_KEY_FRAMES)
+        window = WindowSpec(**PROTOTYPE_SAMPLING)
         return write_bundle(
             folder, Manifest(window=window, encoder=encoder, graphs={FRAME_GRAPH: graph}), files
         )

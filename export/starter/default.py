@@ -17,7 +17,7 @@ from owcl.export.generated import generated_images
 from owcl.export.starter.mobilenet import mobilenet_graph
 from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, EXAMPLES, FRAME_GRAPH, Encoder, Manifest
 from owcl.model.examples import to_arrays
-from owcl.model.window import PROTOTYPE_KEY_FRAMES, WindowSpec
+from owcl.model.window import PROTOTYPE_SAMPLING, WindowSpec
 from owcl.runtime.reference import Reference, run_each
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def export_default_starter(
 
 
 def starter_manifest(encoder: Encoder) -> Manifest:
-    return Manifest(window=WindowSpec(key_frames=PROTOTYPE_KEY_FRAMES), encoder=encoder)
+    return Manifest(window=WindowSpec(**PROTOTYPE_SAMPLING), encoder=encoder)
 
 
 def _graph_of(weights: Path) -> onnx.ModelProto:

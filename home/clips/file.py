@@ -79,6 +79,8 @@ def windows_attachment(bundle: Bundle) -> str:
     shape = f"{spec.window_s:g}s-{spec.imu_rate_hz:g}hz-{spec.imu_bandwidth_hz:g}hz"
     if spec.key_frames and bundle.encoder_key:
         shape += f"-{spec.key_frames}keys"
+    if spec.hops_per_frame > 1 and bundle.encoder_key:
+        shape += f"-{spec.hops_per_frame}hops"
     return f"windows-{bundle.encoder_key or 'imu'}-{shape}.npz"
 
 

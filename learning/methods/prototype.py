@@ -16,7 +16,7 @@ from owcl.learning.deployable import Deployable
 from owcl.learning.learner import Learner, Memo
 from owcl.model.bundle import PROTOTYPES, Arrays
 from owcl.model.examples import to_arrays
-from owcl.model.window import PROTOTYPE_KEY_FRAMES, EncodedWindow, Sensors
+from owcl.model.window import PROTOTYPE_SAMPLING, EncodedWindow, Sensors
 from owcl.novelty.moas import Logits
 from owcl.novelty.rule import NoveltyRule
 from owcl.prototype.fit import fit_prototypes
@@ -41,7 +41,7 @@ class _Featured:
 
 
 class PrototypeLearner(Learner):
-    defaults: ClassVar[Mapping[str, Any]] = {"window": {"key_frames": PROTOTYPE_KEY_FRAMES}}
+    defaults: ClassVar[Mapping[str, Any]] = {"window": PROTOTYPE_SAMPLING}
     is_random = False
     _arrays: Arrays
     _head: PrototypeHead

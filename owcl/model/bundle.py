@@ -20,7 +20,7 @@ from owcl.novelty.rule import NoveltyRule
 from owcl.settings import Settings
 
 DEFAULT_BACKBONE = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-DEFAULT_IMAGE_PX = 160  # half the work of its own 224. `benchmarks.key_frames` shows what that costs.
+DEFAULT_IMAGE_PX = 160  # half the work of its own 224. `benchmarks.sampling` shows what that costs.
 MANIFEST = "manifest.json"
 PROTOTYPES = "prototypes.npz"
 EXAMPLES = "examples.npz"

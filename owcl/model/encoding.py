@@ -23,7 +23,7 @@ Embed = Callable[[np.ndarray], np.ndarray]  # RGB uint8 [side, side, 3] -> [embe
 
 @dataclass(eq=False)
 class SampledFrame:
-    """The first frame of a slot."""
+    """The first frame of a slot, or of a stride of slots."""
 
     jpeg: bytes
     slot: int  # in the stream in which it was taken
@@ -38,9 +38,11 @@ class FrameEncoder:
         self._side_px, self._embed = side_px, embed
         self._sketch_px = min(SKETCH_SOURCE_PX, side_px)
         self._slots = spec.frames
-        keys = min(spec.key_frames or spec.frames, spec.frames)
+        self.stride = spec.hops_per_frame
+        places = range(0, spec.frames, self.stride)
+        keys = min(spec.key_frames or spec.frames, len(places))
         self._embeds_all = keys == spec.frames
-        self._key_places = [key * spec.frames // keys for key in range(keys)]
+        self._key_places = [places[key * len(places) // keys] for key in range(keys)]
         self._latest_keys: deque[SampledFrame] = deque(maxlen=1 if self._embeds_all else keys)
 
     def sample(self, jpeg: bytes, slot: int) -> SampledFrame | None:
@@ -105,7 +107,7 @@ def encode_window(
             degraded["camera"] = fault
         else:
             embeddings = np.array([encoder.embedding_of(view) for view in encoder.views(frames, sound)])
-            motion = _motion(sound, len(frames) - 1)
+            motion = _motion(sound, len(frames) - 1) / np.float32(encoder.stride)
     return EncodedWindow(embeddings, imu, motion, degraded)
 
 

@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 from owcl.settings import Settings
 
 HOP_S = 0.4
-PROTOTYPE_KEY_FRAMES = 2
+PROTOTYPE_SAMPLING = {"frame_stride": 2, "key_frames": 2}  # `benchmarks.sampling` compares others
 NO_MOTION = np.zeros((4, 4, 2), np.float32)  # the optical flow between two frames, in a grid of cells
 
 Sensors = Literal["camera+imu", "camera", "imu"]
@@ -25,6 +25,7 @@ class WindowSpec(Settings):
     window_s: float = Field(3.2, ge=2 * HOP_S, le=20)
     imu_rate_hz: float = Field(25.0, ge=10, le=50)
     imu_bandwidth_hz: float = Field(12.5, ge=1, le=25)
+    frame_stride: int = Field(1, ge=1, le=4)  # a frame is decoded once in so many hops
     key_frames: int | None = Field(None, ge=1, le=50)  # the most that are embedded; None embeds every frame
 
     @field_validator("window_s")
@@ -37,6 +38,11 @@ class WindowSpec(Settings):
     @property
     def frames(self) -> int:
         return round(self.window_s / HOP_S)
+
+    @property
+    def hops_per_frame(self) -> int:
+        """The stride, or less in a window so short that it would show no motion."""
+        return min(self.frame_stride, self.frames // 2)
 
     @property
     def imu_rows(self) -> int:

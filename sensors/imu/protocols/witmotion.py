@@ -41,7 +41,11 @@ class WitMotion(Decoder):
         while at <= last_start:
             head, kind, x, y, z, checksum = _frame_at(buffer, at)
             # The low half of an Adler-32 is the sum of the bytes, and takes a third of the time of `sum`.
-            if head != 0x55 or not _TIME <= kind <= _LAST_KIND or adler32(buffer[at : at + 10], 0) & 0xFF != checksum:
+            if (
+                head != 0x55
+                or not _TIME <= kind <= _LAST_KIND
+                or adler32(buffer[at : at + 10], 0) & 0xFF != checksum
+            ):
                 self.dropped += in_step > 1
                 accel, in_step = None, 0
                 found = buffer.find(0x55, at + 1)
