@@ -110,11 +110,11 @@ class CountingClock:
     """For a device with no clock: its samples are counted, and taken to be evenly spaced.
 
     A lost sample looks like added delay. So the period is a median, which a few steps do not move, and
-    the offset rests on the last second or so alone.
+    the offset rests on the last two seconds alone.
     """
 
     _WARM_UP_S, _WARM_UP_READS = 2.0, 150
-    _BUCKET_S, _BUCKETS, _ANCHORS = 0.5, 24, 3
+    _BUCKET_S, _BUCKETS, _ANCHORS = 0.5, 24, 4
     _PAUSE_S = 0.15
 
     def __init__(self, period_s: float = 0.0, burst_s: float = 0.0) -> None:

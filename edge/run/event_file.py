@@ -7,8 +7,8 @@ import stat
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
@@ -49,24 +49,30 @@ class EventFile:
 
     def __call__(self, event: Event) -> None:
         line = (json.dumps(event.as_dict()) + "\n").encode()
-        with self._reporting_errors():
+        try:
             self._finish_line()
             self._rest = line[os.write(self._descriptor, line) :]
             self._failing = False
+        except OSError as error:
+            self._report(error)
 
     def sync(self) -> None:
         """After this, what was written survives a power cut."""
-        with self._reporting_errors():
+        try:
             if self._is_on_disk:
                 os.fsync(self._descriptor)
-            if folder := self._unsynced_folder:
-                self._unsynced_folder = None
-                with suppress(OSError):  # a folder that may be written to, but not read
-                    sync(folder)
+        except OSError as error:
+            return self._report(error)
+        if folder := self._unsynced_folder:
+            self._unsynced_folder = None
+            with suppress(OSError):  # a folder that may be written to, but not read
+                sync(folder)
 
     def close(self) -> None:
-        with self._reporting_errors():
+        try:
             self._finish_line()
+        except OSError as error:
+            self._report(error)
         self.sync()
         os.close(self._descriptor)
 
@@ -74,16 +80,12 @@ class EventFile:
         while self._rest:
             self._rest = self._rest[os.write(self._descriptor, self._rest) :]
 
-    @contextmanager
-    def _reporting_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except BrokenPipeError:
-            self._on_reader_gone()
-        except OSError as error:
-            if not self._failing:
-                log.warning("events are not reaching %s: %s", self.name, error.strerror)
-            self._failing, self.failure = True, error.strerror
+    def _report(self, error: OSError) -> None:
+        if isinstance(error, BrokenPipeError):
+            return self._on_reader_gone()
+        if not self._failing:
+            log.warning("events are not reaching %s: %s", self.name, error.strerror)
+        self._failing, self.failure = True, error.strerror
 
 
 class QueuedEvents:

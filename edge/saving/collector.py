@@ -47,11 +47,8 @@ class Collector:
         self._saved.append(span)
 
     def add(self, step: Step) -> None:
-        wanted = (item for item in step.inputs if not isinstance(item, SerialBytes))
-        kept: list[Input] = [
-            item for item in wanted if not isinstance(item, Frame) or self._sampled.admits(item.t)
-        ]
-        self._steps.append(replace(step, inputs=kept))
+        kept = [item for item in step.inputs if self._is_wanted(item)]
+        self._steps.append(step if len(kept) == len(step.inputs) else replace(step, inputs=kept))
         for stretch in self._stretcher.add(step):
             self._collect(stretch)
         since = self._stretcher.open_since
@@ -74,6 +71,9 @@ class Collector:
     def abandon(self) -> None:
         self._stretcher = Stretcher()
         self._steps.clear()
+
+    def _is_wanted(self, item: Input) -> bool:
+        return self._sampled.admits(item.t) if isinstance(item, Frame) else not isinstance(item, SerialBytes)
 
     def _collect(self, stretch: Stretch) -> None:
         if self._is_saved(stretch) or (stretch.label and stretch.namer.is_sure_of(stretch.signature)):

@@ -11,7 +11,7 @@ from typing import Literal
 
 from owcl.events import Event, SavingEvent
 
-LOOK_EVERY_S = 0.2
+LOOK_EVERY_S = 0.6  # the saver also looks, after each step
 MAX_UNSEEN_S = 1.0  # after a longer time without a look, a whole pause may have been missed
 
 

@@ -99,12 +99,12 @@ class PrototypeHead:
         imu = np.array([window.imu for window in windows])
         upside_down = is_upside_down(gravity_of(imu), self._up)
         turned = {} if turned is None else turned
-        for axis in level_axes(self._up) if np.count_nonzero(upside_down) else ():
+        for axis in level_axes(self._up) if any(upside_down) else ():
             if axis not in turned:
                 readings = [EncodedWindow(None, rows) for rows in half_turned(imu, axis)]
                 turned[axis] = features_of_all(readings)
             other = self._logits_of({**features, **turned[axis]}, sensors)
-            better = upside_down & (other[MAIN].max(axis=1) > logits[MAIN].max(axis=1))
+            better = (other[MAIN].max(axis=1) > logits[MAIN].max(axis=1)) & upside_down
             logits = {name: np.where(better[:, None], other[name], own) for name, own in logits.items()}
         return logits
 

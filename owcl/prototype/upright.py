@@ -23,7 +23,7 @@ def upright(examples: Sequence[Example]) -> tuple[list[Example], np.ndarray]:
     labels = np.array([examples[row].label for row in rows])
     gravities = gravity_of(imu)
     up = usual_up(gravities)
-    down = is_upside_down(gravities, up)
+    down = np.array(is_upside_down(gravities, up))
     if set(labels[down]) - set(labels[~down]):  # being upside down is what marks an activity
         return turned, no_turning
     for label in set(labels[down]):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from owcl.features.vectors import unit
+from owcl.features.vectors import squared_lengths, unit
 
 # `python -m benchmarks.stretch_settings` refits these.
 SHRINKAGE = 0.004  # of all the variance within activities: smaller directions of it are not discounted
@@ -50,28 +50,36 @@ class Likeness:
         self._owners = owners[order]
         self._firsts = np.searchsorted(self._owners, np.arange(len(typical)))
         self._exemplars = self._directions(np.vstack([answers, typical])[order])
-        self._handicaps = self._crowding()
+        handicaps = self._crowding()
         same = self._usual_likeness_of_the_same(answers, activity, typical)
         # Each known activity, judged by the others alone, shows how like them a new one would look.
-        rival = float(np.median(self._nearest_rivals(self._handicaps)))
+        rival = float(np.median(self._nearest_rivals(handicaps)))
         # A few activities, all very different, say little about the next.
         fading = _FEW_ACTIVITIES / (_FEW_ACTIVITIES + len(typical) - 1)
         rival = max(rival, LEAST_RIVAL_SHARE * same * fading)
         # Answers that show an activity to move far from day to day lower it.
-        self._threshold = min(STRICTNESS * rival, (rival + same) / 2, same - _LEAST_UNIT)
-        self._unit = same - self._threshold
+        threshold = min(STRICTNESS * rival, (rival + same) / 2, same - _LEAST_UNIT)
+        self._bars = ((handicaps + threshold) / (same - threshold)).astype(np.float32)
+        # One product with these gives a signature's discounted products, and what its length loses.
+        lost = self._nuisance * np.sqrt(self._discounts * (2 - self._discounts))[:, None]
+        self._projection = np.vstack([self._discounted(self._exemplars) / (same - threshold), lost]).T
 
     def margins(self, signatures: np.ndarray, boosts: np.ndarray) -> np.ndarray:
         """[n, activities]: 0 at the threshold, and 1 at the usual likeness of one activity's answers."""
-        rows = signatures[:, None] if len(signatures) <= _QUICKER_ONE_BY_ONE else signatures
-        cosines = (self._directions(rows) @ self._exemplars.T).reshape(len(signatures), -1)
-        cosines = cosines * boosts[:, None] - self._handicaps
-        return (np.maximum.reduceat(cosines, self._firsts, axis=1) - self._threshold) / self._unit
+        offsets, exemplars = signatures - self._centre, len(self._exemplars)
+        if len(offsets) <= _QUICKER_ONE_BY_ONE:
+            projected = (offsets[:, None] @ self._projection)[:, 0]
+        else:
+            projected = offsets @ self._projection
+        lengths = np.sqrt(np.abs(squared_lengths(offsets) - squared_lengths(projected[:, exemplars:])) + 1e-12)
+        likenesses = projected[:, :exemplars] * (boosts[:, None] / lengths)
+        return np.maximum.reduceat(likenesses - self._bars, self._firsts, axis=1)
 
     def _directions(self, signatures: np.ndarray) -> np.ndarray:
-        offsets = signatures - self._centre
-        offsets -= (offsets @ self._nuisance.T * self._discounts) @ self._nuisance
-        return unit(offsets)
+        return unit(self._discounted(signatures - self._centre))
+
+    def _discounted(self, offsets: np.ndarray) -> np.ndarray:
+        return offsets - (offsets @ self._nuisance.T * self._discounts) @ self._nuisance
 
     def _nearest_rivals(self, handicaps: np.ndarray | float) -> np.ndarray:
         cosines = self._exemplars @ self._exemplars.T - handicaps

@@ -9,7 +9,6 @@ from functools import cached_property
 
 import numpy as np
 
-from owcl.features.vectors import unit
 from owcl.model.bundle import EXAMPLES, Bundle
 from owcl.model.examples import Example, stored_examples
 from owcl.model.window import EncodedWindow, Sensors
@@ -26,6 +25,7 @@ SURE = 0.75  # of the way from the threshold to the usual likeness of one activi
 
 # The halves that each set of sensors needs. Both come last, and so have the last word.
 _NEEDS: dict[Sensors, list[int]] = {"camera": [0], "imu": [1], "camera+imu": [0, 1]}
+_SENSORS_WITH = {(0 in halves, 1 in halves): sensors for sensors, halves in _NEEDS.items()}
 
 
 @dataclass(frozen=True)
@@ -49,22 +49,24 @@ class _Taught:
                 )
         return found
 
-    def margins(self, signatures: np.ndarray, boosts: np.ndarray, activities: int) -> np.ndarray:
-        """An activity is judged through both sensors where it can be, and else through the one it has."""
-        present = has_sensors(signatures)
-        kinds = set(map(tuple, present.tolist()))
-        for sensors, likeness in self.likenesses.items():
-            is_all_there_is = kinds == {(0 in _NEEDS[sensors], 1 in _NEEDS[sensors])}
-            if is_all_there_is and len(likeness.activities) == activities:  # as usual, no other has a say
-                own = likeness.margins(signatures[:, COLUMNS[sensors]], boosts)
-                return own if sensors == "camera+imu" else np.maximum(own, NEVER_SEEN)
-        margins = np.full((len(signatures), activities), NEVER_SEEN, np.float32)
-        for sensors, likeness in self.likenesses.items():
-            if len(rows := np.flatnonzero(present[:, _NEEDS[sensors]].all(axis=1))):
-                cells = rows[:, None], likeness.activities
-                own = likeness.margins(signatures[rows, COLUMNS[sensors]], boosts[rows])
-                margins[cells] = own if sensors == "camera+imu" else np.maximum(margins[cells], own)
+    def margins(self, signatures: np.ndarray, boosts: np.ndarray, sensors: Sensors, names: int) -> np.ndarray:
+        """An activity is judged through both `sensors` where it can be, and else through the one it has."""
+        margins = np.full((len(signatures), names), NEVER_SEEN, np.float32)
+        for through in self.judges[sensors]:
+            likeness = self.likenesses[through]
+            own = likeness.margins(signatures[:, COLUMNS[through]], boosts)
+            columns = likeness.activities if len(likeness.activities) < names else slice(None)
+            margins[:, columns] = own if through == "camera+imu" else np.maximum(margins[:, columns], own)
         return margins
+
+    @cached_property
+    def judges(self) -> dict[Sensors, list[Sensors]]:
+        """For each set of sensors, the likenesses that have a say."""
+        judges = {sensors: [each for each in self.likenesses if each in sensors] for sensors in _NEEDS}
+        both = self.likenesses.get("camera+imu")
+        if both and len(both.activities) == len(set(self.activity.tolist())):
+            judges["camera+imu"] = ["camera+imu"]
+        return judges
 
 
 class Namer:
@@ -93,10 +95,19 @@ class Namer:
     def margins(self, signatures: np.ndarray, seconds: np.ndarray | None = None) -> np.ndarray:
         """[n, names]. Under 0 is unlike the activity, and 1 is as like it as its own examples are."""
         boosts = np.ones(len(signatures), np.float32) if seconds is None else boosts_for(seconds)
-        margins = self._taught.margins(signatures, boosts, len(self.names))
-        if np.count_nonzero(rows := is_upside_down(unit(signatures[:, GRAVITY]), self._up)):
+        kinds = [_SENSORS_WITH.get(tuple(halves)) for halves in has_sensors(signatures).tolist()]
+        margins = np.full((len(signatures), len(self.names)), NEVER_SEEN, np.float32)
+        for sensors in filter(None, set(kinds)):
+            rows = _where([kind == sensors for kind in kinds])
+            margins[rows] = self._either_way_up(signatures[rows], boosts[rows], sensors)
+        return margins
+
+    def _either_way_up(self, signatures: np.ndarray, boosts: np.ndarray, sensors: Sensors) -> np.ndarray:
+        margins = self._taught.margins(signatures, boosts, sensors, len(self.names))
+        if any(upside_down := is_upside_down(signatures[:, GRAVITY], self._up)):
+            rows = _where(upside_down)
             for turned in self._turned:
-                own = turned.margins(signatures[rows], boosts[rows], len(self.names))
+                own = turned.margins(signatures[rows], boosts[rows], sensors, len(self.names))
                 margins[rows] = np.maximum(margins[rows], own)
         return margins
 
@@ -133,3 +144,8 @@ class Namer:
             signatures[rows, HALF:] = signatures_of([EncodedWindow(None, imu) for imu in way])[:, HALF:]
             found.append(replace(self._taught, signatures=signatures))
         return found
+
+
+def _where(flags: list[bool]) -> slice | np.ndarray:
+    """As a rule they are all true, and a slice copies nothing."""
+    return slice(None) if all(flags) else np.flatnonzero(flags)

@@ -71,8 +71,8 @@ def mean_signature(signatures: np.ndarray) -> np.ndarray:
 
 def mean_of_sum(total: np.ndarray, counts: Sequence[int]) -> np.ndarray:
     """`counts` says how many of the signatures in `total` have each sensor."""
-    scales = [[1 / count if 2 * count >= max(*counts, 1) else 0] for count in counts]
-    return (total.reshape(2, HALF) * np.array(scales, np.float32)).astype(np.float32, copy=False).ravel()
+    camera, imu = (1 / count if 2 * count >= max(*counts, 1) else 0 for count in counts)
+    return np.concatenate([total[:HALF] * camera, total[HALF:] * imu], dtype=np.float32)
 
 
 def has_sensors(signatures: np.ndarray) -> np.ndarray:

@@ -37,6 +37,7 @@ SYSTEM_OPENCV_FIX = (
 )
 MJPG = int.from_bytes(b"MJPG", "little")
 _EARLIEST_SHARE_OF_PERIOD = 0.75
+_FRAMES_THAT_MAY_WAIT = 3  # in the driver, which OpenCV gives four buffers
 
 
 class CameraSettings(Settings):
@@ -123,9 +124,14 @@ class _CaptureCamera:
         form = "JPEG" if self._gives_jpeg else f"raw, compressed at {self._settings.compressed_fps:g} fps"
         clock = "the driver's stamps" if self._on_host_clock else "stamps fitted to the host's clock"
         fps = self._capture.get(cv2.CAP_PROP_FPS)
+        # Frames that will be passed over need not each wake the CPU, if their stamps say when they came.
+        waiting = min(int(fps / self._max_fps), _FRAMES_THAT_MAY_WAIT) if self._on_host_clock else 0
+        self._rest_s = (waiting + 0.5) / fps if waiting > 1 else 0.0
         self.description = f"camera: {self._name}, {width}x{height} at {fps:g} fps, {form}, {clock}"
 
     def read(self) -> Frame | None:
+        if (rest_s := self._kept_t + self._rest_s - time.monotonic()) > 0:
+            time.sleep(rest_s)
         if not self._capture.grab():
             raise SensorLost("it gives no frames")
         arrival_t, stamp = time.monotonic(), self._stamp()
