@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 
-import numpy as np
-
 from owcl.errors import UserError
 from owcl.events import DecisionEvent
 from owcl.model.bundle import Bundle
@@ -18,24 +16,22 @@ from owcl.sensors.inputs import Frame, Input, Tick
 from owcl.sensors.windows import WINDOWS_AT_ONCE, Window, Windower
 from owcl.stretches.cutter import Cuts, Cutter
 from owcl.stretches.namer import Namer
-from owcl.stretches.signature import signature_of
 
 VIDEO_STEPS_AT_ONCE = 8  # their frames wait in memory
 _NO_NAMES = Namer()
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Decision:
     t: float
     verdict: Verdict
     window: EncodedWindow
     event: DecisionEvent
     model: str  # the bundle's version
-    signature: np.ndarray
     cuts: Cuts
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Step:
     """All that happened between two ticks."""
 
@@ -132,9 +128,8 @@ class Loop:
             threshold=verdict.threshold,
             weights=verdict.weights,
         )
-        signature = signature_of(encoded, verdict.features)
-        cuts = self._cutter.add(window.t, signature) if self._cutter and encoded.sensors else Cuts()
-        return Decision(window.t, verdict, encoded, event, self.recogniser.bundle.version, signature, cuts)
+        cuts = self._cutter.add(window.t, verdict.signature) if self._cutter and encoded.sensors else Cuts()
+        return Decision(window.t, verdict, encoded, event, self.recogniser.bundle.version, cuts)
 
     def _namer_of(self, recogniser: Recogniser) -> Namer:
         return Namer.of(recogniser.bundle) if self._cutter else _NO_NAMES

@@ -22,7 +22,7 @@ class Stretch:
 
     @cached_property
     def signature(self) -> np.ndarray:
-        return mean_signature(np.array([decision.signature for decision in self.decisions]))
+        return mean_signature(np.array([decision.verdict.signature for decision in self.decisions]))
 
     @property
     def flagged_share(self) -> float:

@@ -20,14 +20,14 @@ F = TypeVar("F")
 SampleFrame = Callable[[bytes, int], F | None]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Window(Generic[F]):
     t: float  # its end
     frames: list[F] | None  # one for each slot: the latest that was sampled
     imu: np.ndarray | None  # [rows, 6]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class _Closed(Generic[F]):
     """A window as its tick found it. What arrives later is not in it."""
 

@@ -36,7 +36,8 @@ class Activities:
             if each.window.sensors:
                 if not self._steady or each.cuts.afresh:
                     self._steady = Steady(step.bundle.manifest.window.window_s)
-                change = self._steady.add(each.t, each.signature, each.verdict.novel, each.cuts, step.namer)
+                verdict = each.verdict
+                change = self._steady.add(each.t, verdict.signature, verdict.novel, each.cuts, step.namer)
                 if change:
                     yield ChangeEvent(t=each.t, since=change.since, label=change.label)
 

@@ -69,7 +69,7 @@ class OpenClip:
         within = [d for d in self._decisions if start < d.t <= end] or self._decisions
         usable = [decision for decision in within if decision.window.sensors]
         whole = [decision for decision in usable if decision.t > start + self._window_s - 1e-6]
-        signatures = np.array([decision.signature for decision in whole or usable])
+        signatures = np.array([decision.verdict.signature for decision in whole or usable])
         labels = Counter(decision.verdict.label for decision in within).most_common(1)
         measured = {
             "duration_s": round(self.end - self.start, 6),

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from owcl.features.parts import feature_table
 from owcl.model.examples import Example
+from owcl.model.window import EncodedWindow
 from owcl.recognition.recogniser import Recogniser, Verdict
 
 
@@ -14,6 +16,7 @@ from owcl.recognition.recogniser import Recogniser, Verdict
 class ClipTrial:
     label: str
     verdicts: list[Verdict] = field(default_factory=list)
+    windows: list[EncodedWindow] = field(default_factory=list)
 
     @property
     def answers(self) -> Counter[str | None]:
@@ -37,17 +40,18 @@ def run_trial(recogniser: Recogniser, examples: Iterable[Example]) -> Trial:
     examples, trial = list(examples), Trial()
     verdicts = recogniser.judge_all([example.window for example in examples])
     for example, verdict in zip(examples, verdicts, strict=True):
-        trial.setdefault(example.clip, ClipTrial(example.label)).verdicts.append(verdict)
+        clip = trial.setdefault(example.clip, ClipTrial(example.label))
+        clip.verdicts.append(verdict)
+        clip.windows.append(example.window)
     return trial
 
 
 def distances_between(clips: Sequence[ClipTrial]) -> np.ndarray | None:
     """[clips, clips]: the mean squared distance between their windows. None if they share no sensor."""
-    features = [[verdict.features for verdict in clip.verdicts] for clip in clips]
-    parts = sorted(set.intersection(*(set(window) for clip in features for window in clip)))
-    if not parts:
+    table = feature_table([window for clip in clips for window in clip.windows])
+    if not (shared := [vectors for present, vectors in table.values() if present.all()]):
         return None
-    rows = [np.block([[window[part] for part in parts] for window in clip]) for clip in features]
+    rows = np.split(np.hstack(shared), np.cumsum([len(clip.windows) for clip in clips[:-1]]))
     means = np.array([own.mean(axis=0) for own in rows])
     mean_squares = np.array([np.square(own).sum(axis=1).mean() for own in rows])
     return np.add.outer(mean_squares, mean_squares) - 2 * means @ means.T

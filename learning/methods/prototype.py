@@ -20,7 +20,7 @@ from owcl.model.window import PROTOTYPE_SAMPLING, EncodedWindow, Sensors
 from owcl.novelty.moas import Logits
 from owcl.novelty.rule import NoveltyRule
 from owcl.prototype.fit import fit_prototypes
-from owcl.prototype.head import Features, PrototypeHead, is_outdated
+from owcl.prototype.head import Features, PrototypeHead, TurnedFeatures, is_outdated
 from owcl.sensors.windows import WINDOWS_AT_ONCE
 
 MAX_REMEMBERED_WINDOWS = 20_000  # of one test set: a few hundred MB with their features
@@ -33,7 +33,7 @@ class _Featured:
     owners: Sequence[int]
     windows: Sequence[EncodedWindow]
     features: Features
-    turned: dict[int, Features] = field(default_factory=dict)
+    turned: TurnedFeatures = field(default_factory=dict)
 
     @classmethod
     def of(cls, batch: _Batch) -> "_Featured":

@@ -6,6 +6,7 @@ from dataclasses import fields
 import numpy as np
 
 from owcl.errors import UserError
+from owcl.features.imu import imu_features
 from owcl.features.parts import features_of_all, part_sizes
 from owcl.features.weights import FEATURES_VERSION
 from owcl.model.bundle import Manifest
@@ -34,6 +35,7 @@ def is_outdated(arrays: Mapping[str, np.ndarray]) -> bool:
 
 
 Features = Mapping[str, np.ndarray]  # [windows, size] for each part
+TurnedFeatures = dict[tuple[int, bytes], Features]  # by the axis, and by which windows were turned
 
 
 class PrototypeHead:
@@ -82,12 +84,12 @@ class PrototypeHead:
         self,
         windows: Sequence[EncodedWindow],
         features: Features | None = None,
-        turned: dict[int, Features] | None = None,
+        turned: TurnedFeatures | None = None,
     ) -> Logits:
         """A row for each of some windows with the same sensors. Their `features` are computed if not given.
 
         An IMU that is upside down is also tried turned over, and the most familiar reading counts.
-        `turned` keeps the features of those readings, by axis, for another call on the same windows.
+        `turned` keeps the features of those readings for another call on the same windows.
         """
         sensors = windows[0].sensors
         assert sensors
@@ -98,14 +100,17 @@ class PrototypeHead:
             return logits
         imu = np.array([window.imu for window in windows])
         upside_down = is_upside_down(gravity_of(imu), self._up)
-        turned = {} if turned is None else turned
-        for axis in level_axes(self._up) if any(upside_down) else ():
-            if axis not in turned:
-                readings = [EncodedWindow(None, rows) for rows in half_turned(imu, axis)]
-                turned[axis] = features_of_all(readings)
-            other = self._logits_of({**features, **turned[axis]}, sensors)
-            better = (other[MAIN].max(axis=1) > logits[MAIN].max(axis=1)) & upside_down
-            logits = {name: np.where(better[:, None], other[name], own) for name, own in logits.items()}
+        if not any(upside_down):
+            return logits
+        rows, turned = np.flatnonzero(upside_down), {} if turned is None else turned
+        for axis in level_axes(self._up):
+            if (key := (axis, rows.tobytes())) not in turned:
+                turned[key] = imu_features(half_turned(imu[rows], axis))
+            seen = {"rgb": features["rgb"][rows]} if sensors == "camera+imu" else {}
+            other = self._logits_of({**seen, **turned[key]}, sensors)
+            better = other[MAIN].max(axis=1) > logits[MAIN][rows].max(axis=1)
+            for name, own in logits.items():
+                own[rows[better]] = other[name][better]
         return logits
 
     def _logits_of(self, features: Features, sensors: Sensors) -> Logits:

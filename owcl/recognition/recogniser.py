@@ -18,6 +18,7 @@ from owcl.prototype.opening import open_head
 from owcl.recognition.graph_head import GraphHead
 from owcl.runtime.runner import RuntimeSettings
 from owcl.runtime.select import open_runner
+from owcl.stretches.signature import SIZE, signatures_with
 
 
 class Head(Protocol):
@@ -25,7 +26,7 @@ class Head(Protocol):
         """A row for each of some windows with the same sensors."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Verdict:
     """All None while no activity is known for the sensors at hand."""
 
@@ -34,8 +35,8 @@ class Verdict:
     threshold: float | None = None
     weights: dict[str, float] = field(default_factory=dict)
     spread: float = 1.0  # of the scores of known activities
-    # As `features_of` gives them for the window, whether or not the model knows anything.
-    features: Mapping[str, np.ndarray] = field(default_factory=dict, compare=False, repr=False)
+    # The window's, whether or not the model knows anything.
+    signature: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32), compare=False, repr=False)
 
     @property
     def novel(self) -> bool:
@@ -79,13 +80,11 @@ class Recogniser:
 
     def _judge_alike(self, windows: Sequence[EncodedWindow]) -> list[Verdict]:
         manifest, features = self.bundle.manifest, features_of_all(windows)
-        own_features = [
-            {part: rows[i : i + 1] for part, rows in features.items()} for i in range(len(windows))
-        ]
+        signatures = signatures_with(windows, features)
         at_hand = windows[0].sensors or ""
         sensors = next((known for known in MODALITIES if known in at_hand and known in self._rules), None)
         if not self._head or not sensors:
-            return [Verdict(features=own) for own in own_features]
+            return [Verdict(signature=own) for own in signatures]
         if sensors != at_hand:
             windows = [window.only(sensors) for window in windows]
         rule, logits = self._rules[sensors], self._head.logits(windows, features)
@@ -93,15 +92,8 @@ class Recogniser:
         labels = [manifest.activities[place].name for place in nearest_class(logits).tolist()]
         shares = zip(*(rows.tolist() for rows in weights.values()), strict=True)
         return [
-            Verdict(
-                label,
-                score,
-                rule.threshold,
-                dict(zip(weights, share, strict=True)),
-                rule.spread,
-                own,
-            )
-            for label, score, share, own in zip(labels, scores.tolist(), shares, own_features, strict=True)
+            Verdict(label, score, rule.threshold, dict(zip(weights, share, strict=True)), rule.spread, own)
+            for label, score, share, own in zip(labels, scores.tolist(), shares, signatures, strict=True)
         ]
 
     def close(self) -> None:

@@ -5,7 +5,7 @@ Variation counts by its logarithm, so a quiet activity and a lively one are each
 and so is each sensor. A cut is likely at first, and is settled once it has stood for a while.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,8 +26,7 @@ LONGEST_OPEN_S = 90.0
 PIECE_S = 60.0
 
 
-@dataclass(frozen=True)
-class Cuts:
+class Cuts(NamedTuple):
     """In input seconds."""
 
     settled: float | None = None  # by this window; it will never be taken back

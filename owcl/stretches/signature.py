@@ -33,31 +33,27 @@ _GRAVITY_WEIGHT = 0.01  # it is there to say which way is up, and too small to c
 _WINDOWS_AT_ONCE = 32
 
 
-def signature_of(window: EncodedWindow, features: Mapping[str, np.ndarray]) -> np.ndarray:
-    """[SIZE], from the window's features, which are [1, size] for each part."""
-    signature = np.zeros(SIZE, np.float32)
-    if window.embeddings is not None:
-        camera = features["rgb"][0].copy()
-        camera[window.embeddings.shape[1] :] *= MOTION_WEIGHT
-        signature[:HALF] = _folded(camera, HALF)
-    if window.imu is not None:
-        imu = np.concatenate([features[part][0] for part in PARTS[1:]])
-        signature[HALF : GRAVITY.start] = _folded(imu, GRAVITY.start - HALF)
-        signature[GRAVITY] = window.imu[len(window.imu) // 2, :3] * _GRAVITY_WEIGHT
-    return signature
+def signatures_with(windows: Sequence[EncodedWindow], features: Mapping[str, np.ndarray]) -> np.ndarray:
+    """[windows, SIZE], from the features of windows with the same sensors. No row depends on the others."""
+    signatures = np.zeros((len(windows), SIZE), np.float32)
+    if (embeddings := windows[0].embeddings) is not None:
+        _fold([features["rgb"]], signatures[:, :HALF], motion_from=embeddings.shape[1])
+    if windows[0].imu is not None:
+        _fold([features[part] for part in PARTS[1:]], signatures[:, HALF : GRAVITY.start])
+        middles = [imu[len(imu) // 2, :3] for window in windows if (imu := window.imu) is not None]
+        np.multiply(middles, _GRAVITY_WEIGHT, out=signatures[:, GRAVITY])
+    return signatures
 
 
 def signatures_of(windows: Sequence[EncodedWindow]) -> np.ndarray:
     """[windows, SIZE], for windows whose features are not at hand."""
-    signatures = []
+    signatures = [np.zeros((0, SIZE), np.float32)]
     for _, group in groupby(windows, lambda window: window.sensors):
         alike = list(group)
         for first in range(0, len(alike), _WINDOWS_AT_ONCE):
             batch = alike[first : first + _WINDOWS_AT_ONCE]
-            features = features_of_all(batch)
-            for row, window in enumerate(batch):
-                signatures.append(signature_of(window, {p: f[row : row + 1] for p, f in features.items()}))
-    return np.reshape(signatures, (-1, SIZE)).astype(np.float32)
+            signatures.append(signatures_with(batch, features_of_all(batch)))
+    return np.concatenate(signatures)
 
 
 def signature_of_all(windows: Sequence[EncodedWindow]) -> np.ndarray:
@@ -97,13 +93,18 @@ def similarity(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.exp(-squared_distances(a, b) / USUAL_VARIANCE)
 
 
-def _folded(features: np.ndarray, size: int) -> np.ndarray:
-    """Adds every `size`-th number, each with a random sign. That keeps distances, for next to no work."""
-    places, signs = _folding(len(features), size)
-    return np.bincount(places, features * signs, size)
+def _fold(parts: list[np.ndarray], out: np.ndarray, motion_from: int | None = None) -> None:
+    """Adds every so-manyth feature, each with a random sign. That keeps distances, for next to no work."""
+    (n, size), length = out.shape, sum(part.shape[1] for part in parts)
+    padded = np.concatenate([*parts, np.zeros((n, -length % size), np.float32)], axis=1)
+    padded *= _signs(padded.shape[1], motion_from)
+    np.add.reduce(padded.reshape(n, -1, size), axis=1, out=out)
 
 
 @lru_cache
-def _folding(length: int, size: int) -> tuple[np.ndarray, np.ndarray]:
+def _signs(length: int, motion_from: int | None) -> np.ndarray:
     # Numpy promises that RandomState's numbers never change.
-    return np.arange(length) % size, np.random.RandomState(0).randint(2, size=length) * 2.0 - 1
+    signs = np.random.RandomState(0).randint(2, size=length).astype(np.float32) * 2 - 1
+    if motion_from is not None:
+        signs[motion_from:] *= MOTION_WEIGHT
+    return signs

@@ -8,12 +8,12 @@ import pytest
 from owcl.datasets.excerpts import Excerpts
 from owcl.edge.loop import Loop
 from owcl.errors import UserError
-from owcl.features.parts import features_of
 from owcl.recognition.recogniser import Recogniser
 from owcl.sensors.inputs import Frame, ImuSamples, Tick
 from owcl.sensors.recording.format import RecordingInfo
 from owcl.sensors.recording.reader import Recording
 from owcl.sensors.recording.writer import RecordingWriter
+from owcl.stretches.signature import has_sensors, signatures_of
 from tests.edge.running import ON_THE_CPU, simulate
 
 
@@ -52,7 +52,7 @@ def rough_imu(seed):
 def test_a_stored_input_gives_the_very_steps_of_a_live_one(learned, seed):
     inputs = list(rough_imu(seed))
     one_by_one, together = (
-        [(step.t, [(d.t, d.verdict, d.window.degraded) for d in step.decisions]) for step in steps]
+        [(step.t, [(d.t, d.verdict, d.verdict.signature.tobytes(), d.window.degraded) for d in step.decisions]) for step in steps]
         for steps in (steps_of(learned, inputs), steps_of(learned, inputs, stored=True))
     )
     assert sum(len(decisions) for _, decisions in together) > 50
@@ -71,10 +71,10 @@ def test_the_steps_before_the_damage_in_a_stored_input_are_decided(learned):
 
 
 @pytest.mark.parametrize("model", ["starter", "learned"])
-def test_a_verdict_has_its_windows_features(model, request):
+def test_a_verdict_has_its_windows_signature(model, request):
     (decision,) = decisions_of(request.getfixturevalue(model), simulate([("walking", 3.2)]))
-    np.testing.assert_equal(decision.verdict.features, features_of(decision.window))
-    assert decision.verdict.features.keys() == {"rgb", "acc", "gyro", "together"}
+    np.testing.assert_equal(decision.verdict.signature, signatures_of([decision.window])[0])
+    assert has_sensors(decision.verdict.signature).all()
 
 
 @pytest.mark.parametrize("start", [0.4, 1.2, 2.8])
