@@ -44,6 +44,7 @@ class Stretcher:
         self._decisions: list[Decision] = []
         self._step: Step | None = None  # the latest with a decision
         self._finished_until = -np.inf
+        self._follows_until = np.inf  # a decision that comes later has a gap before it
 
     def add(self, step: Step) -> list[Stretch]:
         """The stretches that this step finishes."""
@@ -51,15 +52,15 @@ class Stretcher:
         window_s = step.bundle.manifest.window.window_s
         for decision in step.decisions:
             if decision.window.sensors:
-                if decision.cuts.afresh or self._is_gap_before(decision.t):
+                if decision.cuts.afresh or decision.t > self._follows_until:
                     finished += self.finish()
                 if self.open_since is None:
                     self.open_since = max(round(decision.t - window_s, 6), self._finished_until)
-                self._step = step
+                self._step, self._follows_until = step, decision.t + window_s + 1e-6
                 self._decisions.append(decision)
                 if decision.cuts.settled is not None:
                     finished += self._cut(decision.cuts.settled)
-        return finished + self.finish() if self._is_gap_before(step.t) else finished
+        return finished + self.finish() if step.t > self._follows_until else finished
 
     def finish(self) -> list[Stretch]:
         """Finish all that is open, at the cuts that are likely now."""
@@ -69,11 +70,6 @@ class Stretcher:
         finished = [stretch for cut in (*last.cuts.likely, last.t) for stretch in self._cut(cut)]
         self.open_since, self._decisions = None, []
         return finished
-
-    def _is_gap_before(self, t: float) -> bool:
-        if not self._step or not self._decisions:
-            return False
-        return t - self._decisions[-1].t > self._step.bundle.manifest.window.window_s + 1e-6
 
     def _cut(self, at: float) -> list[Stretch]:
         assert self._step and self.open_since is not None

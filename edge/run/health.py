@@ -27,7 +27,7 @@ class Health:
         for item in step.inputs:
             if isinstance(item, SensorEvent):
                 yield self._noted(SensorStateEvent(**asdict(item)))
-            elif isinstance(item, Frame | ImuSamples):
+            elif isinstance(item, (Frame, ImuSamples)):
                 self._heard_t["camera" if isinstance(item, Frame) else "imu"] = step.t
         for decision in step.decisions:
             for sensor, cause in decision.window.degraded.items():

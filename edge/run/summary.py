@@ -19,8 +19,11 @@ class Summary:
 
     def count_inputs(self, step: Step) -> None:
         self.t = step.t
-        self.counts["frames"] += sum(isinstance(item, Frame) for item in step.inputs)
-        self.counts["imu_samples"] += sum(len(item.t) for item in step.inputs if isinstance(item, ImuSamples))
+        for item in step.inputs:
+            if isinstance(item, Frame):
+                self.counts["frames"] += 1
+            elif isinstance(item, ImuSamples):
+                self.counts["imu_samples"] += len(item.t)
 
     def count_event(self, event: Event) -> None:
         self.counts[event.type] += 1

@@ -173,6 +173,8 @@ class LogRows:
         separator = self.header.separator
         if separator == " ":
             widths = set(map(len, map(str.split, lines)))
+        elif "".join(lines).count(separator) == max(indices) * len(lines):
+            widths = {max(indices) + 1}  # numpy refuses a shorter line, so none is longer
         else:
             widths = {count + 1 for count in set(map(str.count, lines, itertools.repeat(separator)))}
         ends_empty = max(widths) == self.header.widest + 1 and all(line.endswith(separator) for line in lines)
