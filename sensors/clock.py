@@ -110,7 +110,7 @@ class CountingClock:
     """For a device with no clock: its samples are counted, and taken to be evenly spaced.
 
     A lost sample looks like added delay. So the period is a median, which a few steps do not move, and
-    the offset rests on the last two seconds alone.
+    the offset rests on the last second or so alone.
     """
 
     _WARM_UP_S, _WARM_UP_READS = 2.0, 150
@@ -167,7 +167,9 @@ class CountingClock:
             self._slopes.append((best_t - anchors[0][1]) / (count - anchors[0][0]))
             self.period_s = median(self._slopes)
         anchors.append(self._best)
-        self._origin = self._earliest(point for point in anchors if point[0] >= self._resumed_at)
+        # The oldest only steadies the period. In the offset, it would hide a lost sample for longer.
+        recent = list(anchors)[1 - self._ANCHORS :]
+        self._origin = self._earliest(point for point in recent if point[0] >= self._resumed_at)
         self._best_late, self._bucket_end = math.inf, arrival_t + self._BUCKET_S
 
     def _earliest(self, points: Iterable[Point]) -> Point:

@@ -36,7 +36,9 @@ class Verdict:
     weights: dict[str, float] = field(default_factory=dict)
     spread: float = 1.0  # of the scores of known activities
     # The window's, whether or not the model knows anything.
-    signature: np.ndarray = field(default_factory=lambda: np.zeros(SIZE, np.float32), compare=False, repr=False)
+    signature: np.ndarray = field(
+        default_factory=lambda: np.zeros(SIZE, np.float32), compare=False, repr=False
+    )
 
     @property
     def novel(self) -> bool:

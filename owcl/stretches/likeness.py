@@ -71,7 +71,9 @@ class Likeness:
             projected = (offsets[:, None] @ self._projection)[:, 0]
         else:
             projected = offsets @ self._projection
-        lengths = np.sqrt(np.abs(squared_lengths(offsets) - squared_lengths(projected[:, exemplars:])) + 1e-12)
+        lengths = np.sqrt(
+            np.abs(squared_lengths(offsets) - squared_lengths(projected[:, exemplars:])) + 1e-12
+        )
         likenesses = projected[:, :exemplars] * (boosts[:, None] / lengths)
         return np.maximum.reduceat(likenesses - self._bars, self._firsts, axis=1)
 

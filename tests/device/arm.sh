@@ -49,7 +49,7 @@ if [ setup.cfg -nt "$arm/installed" ]; then
 exec qemu-aarch64-static -cpu neoverse-n1 -L "$system" -E "LD_LIBRARY_PATH=$arm/lib" -0 "\$0" "$arm/bin/python3.10" "\$@"
 END
     chmod +x "$arm/bin/emulated"
-    for command in "$arm"/lib/python3.10/site-packages/bin/{edge,owcl}-*; do
+    for command in "$arm"/lib/python3.10/site-packages/bin/{edge,owcl,rosbags}-*; do
         sed "1c#!$arm/bin/emulated" "$command" | install /dev/stdin "$arm/bin/${command##*/}"
     done
     make_up_cores

@@ -52,7 +52,13 @@ def rough_imu(seed):
 def test_a_stored_input_gives_the_very_steps_of_a_live_one(learned, seed):
     inputs = list(rough_imu(seed))
     one_by_one, together = (
-        [(step.t, [(d.t, d.verdict, d.verdict.signature.tobytes(), d.window.degraded) for d in step.decisions]) for step in steps]
+        [
+            (
+                step.t,
+                [(d.t, d.verdict, d.verdict.signature.tobytes(), d.window.degraded) for d in step.decisions],
+            )
+            for step in steps
+        ]
         for steps in (steps_of(learned, inputs), steps_of(learned, inputs, stored=True))
     )
     assert sum(len(decisions) for _, decisions in together) > 50
