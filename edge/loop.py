@@ -132,7 +132,7 @@ class Loop:
         return Decision(window.t, verdict, encoded, event, self.recogniser.bundle.version, cuts)
 
     def _namer_of(self, recogniser: Recogniser) -> Namer:
-        return Namer.of(recogniser.bundle) if self._cutter else _NO_NAMES
+        return recogniser.namer if self._cutter else _NO_NAMES
 
     def _swap(self, successor: Recogniser, namer: Namer, pending: list[Input], last_tick_t: float) -> None:
         old, new = self.recogniser.bundle, successor.bundle

@@ -88,6 +88,7 @@ def open_run(wanted: RunInput, options: RunOptions, settings: RunSettings) -> It
         with ExitStack() as starting:
             recogniser = Recogniser(bundle, settings.runtime, home.engines)
             starting.callback(recogniser.close)
+            recogniser.namer  # noqa: B018 (fitted before the sensors open, or their first seconds are lost)
             if isinstance(wanted, LiveInput):
                 wanted = _open_live(wanted, options, settings, home, bundle.manifest)
             elif callable(wanted):

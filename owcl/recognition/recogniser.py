@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Protocol
@@ -18,6 +19,7 @@ from owcl.prototype.opening import open_head
 from owcl.recognition.graph_head import GraphHead
 from owcl.runtime.runner import RuntimeSettings
 from owcl.runtime.select import open_runner
+from owcl.stretches.namer import Namer
 from owcl.stretches.signature import SIZE, signatures_with
 
 
@@ -67,6 +69,11 @@ class Recogniser:
     @property
     def backend(self) -> str:
         return "; ".join(dict.fromkeys(runner.description for runner in self._runners.values())) or "numpy"
+
+    @cached_property
+    def namer(self) -> Namer:
+        """Fitting it takes up to seconds on a small CPU, and only a run needs it."""
+        return Namer.of(self.bundle)
 
     def embed(self, image: np.ndarray) -> np.ndarray:
         return self._runners[FRAME_GRAPH].run({"image": image[None]})["embedding"][0]

@@ -177,6 +177,13 @@ def test_from_takes_a_file_that_leaves_tuning_the_backbone_open(tmp_path):
     assert load_checkpoint(out).names == ["nod", "run"]
 
 
+def test_image_px_sets_the_encoders_input_where_the_backbone_allows_it(first_task, small_cnn, tmp_path):
+    assert train(first_task, tmp_path / "a.pt", backbone=small_cnn, image_px=48).frame_network.image_px == 48
+    vit = str(tiny_backbone(tmp_path / "vit", "test_vit"))
+    with pytest.raises(UserError, match="takes only pictures of 32 pixels"):
+        train(first_task, tmp_path / "b.pt", backbone=vit, image_px=48)
+
+
 def test_a_fold_named_test_is_left_out_however_it_is_typed(tmp_path):
     data = clip_folder(tmp_path / "data", ["nod"], 2, camera=False)
     (data / "index.csv").write_text("clip,fold\nnod/nod0,Train\nnod/nod1,Test")

@@ -233,3 +233,34 @@ def test_a_video_file_plays_in_real_time(tmp_path):
     np.testing.assert_allclose(np.diff(times), 0.1, atol=1e-5)
     with pytest.raises(EOFError):
         device.read()
+
+
+class BufferingCapture(FakeCapture):
+    """It gives 30 fps whatever it is asked for, and keeps frames for a reader that comes late."""
+
+    frame = 30_000
+    wake_ups = 0
+
+    def get(self, key):
+        return {cv2.CAP_PROP_POS_MSEC: 1000 * self.frame / 30, cv2.CAP_PROP_FPS: 30}.get(key) or super().get(
+            key
+        )
+
+    def grab(self):
+        self.frame += 1
+        assert self.now < (self.frame + 3) / 30, "the driver has run out of buffers"
+        if (wait_s := self.frame / 30 + 0.005 - self.now) > 0:
+            self.sleep(wait_s)
+        return True
+
+    def sleep(self, seconds):
+        self.now += seconds
+        self.wake_ups += 1
+
+
+def test_frames_that_are_passed_over_do_not_each_wake_the_cpu(plug):
+    device = plug(capture := BufferingCapture())
+    camera.time.sleep = capture.sleep
+    times = [frame.t for _ in range(300) if (frame := device.read())]
+    np.testing.assert_allclose(np.diff(times[2:]), 0.1)
+    assert len(times) >= 100 and capture.wake_ups <= len(times) + 3

@@ -7,6 +7,7 @@ from owcl.sensors.timeline import merge
 from owcl.sensors.windows import windows_of
 
 SPEC = WindowSpec()
+STRIDED = WindowSpec(frame_stride=2)
 
 
 def as_it_is(jpeg, slot):
@@ -40,6 +41,40 @@ def test_the_next_frame_stands_in_for_a_damaged_one_and_the_last_for_an_empty_sl
     frames = numbered_frames([0.0, 0.1, 0.4, 1.2, 1.6, 2.0, 2.4, 2.8, 3.1])
     (window,) = windows_of(merge(frames, ()), SPEC, lambda jpeg, _: int(jpeg) or None)
     assert window.frames == [1, 2, 2, 3, 4, 5, 6, 7]
+
+
+def test_with_a_stride_the_first_frame_of_every_second_slot_is_sampled():
+    sampled, frames = [], numbered_frames(np.arange(120) / 30)
+    windows = list(
+        windows_of(merge(frames, ()), STRIDED, lambda jpeg, _: sampled.append(int(jpeg)) or int(jpeg))
+    )
+    assert sampled == [0, 24, 48, 72, 96]
+    assert [window.t for window in windows] == [3.2, 3.6, 4.0]
+    assert windows[1].frames == [24, 24, 24, 48, 48, 72, 72, 96]  # nothing from before the window
+
+
+def test_a_slow_camera_whose_frames_all_fall_between_the_strides_is_still_seen():
+    (window,) = windows_of(merge(numbered_frames([0.7, 1.5, 2.3, 3.1]), ()), STRIDED, lambda jpeg, _: jpeg)
+    assert sorted(set(window.frames)) == [b"0", b"1", b"2", b"3"]
+
+
+def test_the_shortest_window_has_two_frames_whatever_the_stride():
+    spec = WindowSpec(window_s=0.8, frame_stride=2)
+    (window,) = windows_of(merge(numbered_frames([0.0, 0.4, 0.7]), ()), spec, lambda jpeg, _: jpeg)
+    assert window.frames == [b"0", b"1"]
+
+
+@pytest.mark.parametrize("rate_hz", [30, 200, 1000])
+def test_a_window_in_a_stream_has_the_rows_that_it_would_have_alone(rate_hz):
+    random = np.random.default_rng(rate_hz)
+    t = np.cumsum(random.uniform(0.5, 1.5, 8 * rate_hz)) / rate_hz
+    values = random.normal(size=(len(t), 6))
+    windows = imu_windows(t, values)
+    assert len(windows) > 10
+    for window in windows:
+        own = (window.t - 3.2 <= t.round(6)) & (t.round(6) < window.t)
+        alone = imu_windows(t[own] - (window.t - 3.2), values[own])[0]
+        np.testing.assert_allclose(window.imu, alone.imu, atol=1e-4)
 
 
 @pytest.mark.parametrize("rate_hz", [25, 50, 200, 333, 1000])

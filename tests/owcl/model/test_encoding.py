@@ -71,6 +71,14 @@ def test_motion_is_the_pictures_shift_in_widths(key_frames):
     assert np.median(window.motion, axis=(0, 1, 2)) == pytest.approx([16 / 800, 0], abs=0.004)
 
 
+def test_motion_is_for_each_hop_whatever_the_stride():
+    encoder = FrameEncoder(WindowSpec(frame_stride=2, key_frames=2), 96, lambda rgb: rgb[0, :4, 0] / 7)
+    sampled = [frame for frame in frames(encoder=encoder)[::2] for _ in range(2)]
+    window = encode_window(sampled, None, encoder)
+    assert np.median(window.motion, axis=(0, 1, 2)) == pytest.approx([16 / 800, 0], abs=0.004)
+    assert [frame.slot for frame in sampled[::2] if frame.embedding is not None] == [0, 4]
+
+
 @pytest.mark.parametrize(
     ("spoil", "reason"),
     [
