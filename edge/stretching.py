@@ -1,6 +1,7 @@
 """Gathers a run's decisions into stretches, at the cuts that they carry."""
 
 from bisect import bisect_right
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -70,6 +71,12 @@ class Stretcher:
         finished = [stretch for cut in (*last.cuts.likely, last.t) for stretch in self._cut(cut)]
         self.open_since, self._decisions = None, []
         return finished
+
+    def so_far(self) -> list[Stretch]:
+        """What `finish` would give now."""
+        twin = copy(self)
+        twin._decisions = self._decisions.copy()
+        return twin.finish()
 
     def _cut(self, at: float) -> list[Stretch]:
         assert self._step and self.open_since is not None

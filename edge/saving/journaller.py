@@ -9,14 +9,16 @@ from owcl.edge.loop import Step
 from owcl.edge.settings import JournalSettings
 from owcl.edge.stretching import Stretch, Stretcher
 from owcl.errors import UserError
-from owcl.home.clips.file import windows_attachment
+from owcl.home.clips.file import pack_signature, windows_attachment
 from owcl.home.erased import ErasedMeanwhile
 from owcl.home.folder import Home
 from owcl.home.journal.clocks import RunClock
+from owcl.home.journal.open_stretches import OpenStretch, write_open_stretches
 from owcl.home.journal.store import WINDOWS_IN_A_STRETCH, StretchRecord, add_stretches, note_run
 from owcl.home.spans import RunSpan
 
 MB = 1e6
+KEEP_OPEN_EVERY_S = 1.5  # every fourth step
 REPLAYED_AT_ONCE = 16  # stretches. A replay can be run again, and each write waits for the disk.
 
 
@@ -37,12 +39,16 @@ class Journaller:
         self.origin: float | None = None  # the date that the journal first gave the run's second 0
         self._at_once = REPLAYED_AT_ONCE if stored else 1
         self._unwritten: list[StretchRecord] = []
+        self._stored, self._t, self._kept_open_t = stored, 0.0, 0.0
 
     def add(self, step: Step) -> None:
+        self._t = step.t
         self._write(self._stretcher.add(step), step.start, self._at_once)
 
     def flush(self) -> None:
-        """Each stretch of a live run is on the disk as soon as it is finished."""
+        """A finished stretch of a live run is on the disk already. This keeps those that are open."""
+        if not self._stored and self._t - self._kept_open_t >= KEEP_OPEN_EVERY_S:
+            self._keep_open()
 
     def interrupt(self) -> None:
         self.finish()
@@ -50,9 +56,25 @@ class Journaller:
     def finish(self) -> None:
         if (finished := self._stretcher.finish()) or self._unwritten:
             self._write(finished, finished[0].start if finished else 0.0, 1)
+        if self._kept_open_t:
+            self._keep_open()
 
     def abandon(self) -> None:
         self._stretcher = Stretcher()
+
+    def _keep_open(self) -> None:
+        self._kept_open_t, erased, kept = self._t, self._erased.look(), []
+        for each in self._stretcher.so_far():
+            if not erased.overlaps(span := RunSpan(self._run, each.start, each.end)):
+                stretch = OpenStretch(
+                    span=span,
+                    signature=pack_signature(each.signature),
+                    encoder=each.bundle.encoder_key,
+                    model=each.bundle.version,
+                    flagged_share=each.flagged_share,
+                )
+                kept.append(stretch)
+        write_open_stretches(self._home, kept)
 
     def _write(self, stretches: list[Stretch], t: float, at_once: int) -> None:
         try:

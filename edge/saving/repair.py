@@ -1,4 +1,4 @@
-"""Makes whole files of the clip and the recording that a power cut or a kill left open."""
+"""Finishes the clip, the recording and the stretches that a power cut or a kill left open."""
 
 import os
 import secrets
@@ -19,6 +19,8 @@ from owcl.home.clips.file import CLIP_RECORD, ClipInfo
 from owcl.home.clips.index import OPEN_SUFFIX
 from owcl.home.erased import read_erased
 from owcl.home.folder import Home
+from owcl.home.journal.open_stretches import OPEN_STRETCHES
+from owcl.home.journal.store import close_open_stretches
 from owcl.home.spans import RunSpans
 from owcl.log import log
 from owcl.sensors.inputs import Frame, Tick
@@ -40,6 +42,8 @@ def repair_home(home: Home) -> None:
     repairs: list[tuple[Path, str, Callable[[Path], None]]] = [
         (home.clips, ".*" + UNFINISHED_SUFFIX, Path.unlink),
         (home.clips, "*" + OPEN_SUFFIX, partial(repair_clip, home)),
+        (home.run, ".*" + UNFINISHED_SUFFIX, Path.unlink),
+        (home.run, OPEN_STRETCHES, partial(close_open_stretches, home)),
         (home.run, OPEN_RECORDING + "*", _repair_noted_recording),
     ]
     for folder, pattern, repair in repairs:

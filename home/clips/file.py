@@ -60,8 +60,7 @@ class ClipInfo(Settings):
 
     @property
     def signature_vector(self) -> np.ndarray | None:
-        packed = base64.b64decode(self.signature)
-        return np.frombuffer(packed, "<f2").astype(np.float32) if len(packed) == 2 * SIZE else None
+        return unpack_signature(self.signature)
 
     @property
     def has_old_signature(self) -> bool:
@@ -71,6 +70,11 @@ class ClipInfo(Settings):
 
 def pack_signature(signature: np.ndarray) -> str:
     return base64.b64encode(signature.astype("<f2").tobytes()).decode()
+
+
+def unpack_signature(text: str) -> np.ndarray | None:
+    packed = base64.b64decode(text)
+    return np.frombuffer(packed, "<f2").astype(np.float32) if len(packed) == 2 * SIZE else None
 
 
 def windows_attachment(bundle: Bundle) -> str:

@@ -3,12 +3,16 @@
 import sqlite3
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from owcl.home.clips.file import unpack_signature
+from owcl.home.erased import read_erased
 from owcl.home.folder import Home
 from owcl.home.journal.clocks import RunClock, origin_of, set_clock
 from owcl.home.journal.database import DamagedJournal, used_bytes, writing
+from owcl.home.journal.open_stretches import erase_open_stretches, read_open_stretches
 from owcl.home.journal.rows import signature_columns, window_columns, window_from
 from owcl.home.spans import SLACK_S, RunSpan, RunSpans
 from owcl.log import log
@@ -56,8 +60,26 @@ def note_run(home: Home, run: str, t: float, clock: RunClock) -> float:
         return origin_of(connection, run, set_clock(connection, run, t, clock))
 
 
+def close_open_stretches(home: Home, path: Path) -> None:
+    """Journal what a run that was killed had open, but for what it did finish and what has been erased."""
+    with writing(home) as connection:
+        erased = RunSpans(read_erased(home).spans)
+        for each in read_open_stretches(path):
+            query = "SELECT coalesce(max(end), 0) FROM stretches WHERE run = ?"
+            (finished_until,) = connection.execute(query, [each.span.run]).fetchone()
+            span = each.span._replace(start=max(each.span.start, finished_until))
+            signature = unpack_signature(each.signature)
+            if span.start < span.end and signature is not None and not erased.overlaps(each.span):
+                since = set_clock(connection, span.run, span.start, RunClock(None))
+                _insert(connection, span, since, each.model, each.flagged_share, each.encoder, signature)
+    path.unlink(missing_ok=True)
+
+
 def erase_spans(home: Home, spans: Sequence[RunSpan]) -> None:
-    if not spans or not home.journal.exists():
+    if not spans:
+        return
+    erase_open_stretches(home, spans)
+    if not home.journal.exists():
         return
     try:
         with writing(home) as connection:

@@ -12,6 +12,7 @@ import pytest
 from huggingface_hub import hf_hub_download
 
 from owcl.model.bundle import DEFAULT_BACKBONE
+from owcl.model.window import WindowSpec
 from tests.commands import events_of
 from tests.device.guest import Guest
 from tests.simulated import starter_bundle
@@ -201,9 +202,15 @@ class Ledger:
         assert [item for item in found if item[2] in self.erased or item[1] is None] == []
         if self.open_clip:
             label, recorded_s = self.open_clip
-            saved_s = sum(item[5] for item in found if item[0] == "clip" and item[4] == label)
-            print(f"{label}: {saved_s:.1f} s of {recorded_s:.1f} s were saved")
+            clips = [item for item in found if item[0] == "clip" and item[4] == label]
+            saved_s, runs = sum(clip[5] for clip in clips), {clip[1] for clip in clips}
+            ends = [item[3] for item in found if item[0] == "stretch" and item[1] in runs]
+            journalled_s = max(ends, default=0)
+            print(
+                f"{label}: of {recorded_s:.1f} s, {saved_s:.1f} s are saved and {journalled_s:.1f} s journalled"
+            )
             assert recorded_s - saved_s <= MAX_LOST_S
+            assert recorded_s - max(journalled_s, WindowSpec().window_s) <= MAX_LOST_S
         self.items, self.erasing, self.open_clip = found, None, None
 
 

@@ -13,6 +13,7 @@ import pytest
 from owcl.edge import link
 from owcl.home.clips.index import list_clips
 from owcl.home.folder import Home
+from owcl.home.journal.database import reading
 from owcl.sensors.inputs import Frame, ImuSamples, SerialBytes, Tick
 from owcl.sensors.recording.reader import Recording
 from owcl.sensors.simulator.port import SimulatedPort, witmotion_packets
@@ -105,7 +106,9 @@ def test_as_a_service_it_reports_refuses_a_twin_obeys_the_pause_and_stops_cleanl
     assert not json.loads((home.run / "status.json").read_text())["running"]
 
 
-def test_after_a_kill_the_next_start_repairs_the_clip_and_the_recording(live, learned, home, video, tmp_path):
+def test_after_a_kill_the_next_start_repairs_the_clip_the_recording_and_the_journal(
+    live, learned, home, video, tmp_path
+):
     with live("--record", tmp_path / "run.mcap", "--label", "tidying") as process:
         seen_t = events_until(process, 5)[-1]["t"]
     assert list_clips(home) == []
@@ -115,6 +118,8 @@ def test_after_a_kill_the_next_start_repairs_the_clip_and_the_recording(live, le
     assert clip.info.label == "tidying"
     for path in (home.clip(clip.name), tmp_path / "run.mcap"):
         assert max(item.t for item in Recording(path) if isinstance(item, Tick)) > seen_t - 1.3
+    with reading(home) as journal:
+        assert journal.execute("SELECT max(end) FROM stretches").fetchone()[0] > seen_t - 2.01
 
 
 def test_it_waits_for_absent_sensors_when_asked_and_records_no_example_of_them(learned, home):

@@ -12,7 +12,7 @@ from owcl.model.lessons import LESSONS
 from owcl.sensors.files.imu_csv import HEADER
 from tests import commands
 from tests.learning.runs import accuracy, clips_of, train
-from tests.tiny_models import clip_folder
+from tests.tiny_models import clip_folder, tiny_backbone
 
 pytestmark = pytest.mark.desktop
 
