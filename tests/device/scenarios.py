@@ -206,9 +206,7 @@ class Ledger:
             saved_s, runs = sum(clip[5] for clip in clips), {clip[1] for clip in clips}
             ends = [item[3] for item in found if item[0] == "stretch" and item[1] in runs]
             journalled_s = max(ends, default=0)
-            print(
-                f"{label}: of {recorded_s:.1f} s, {saved_s:.1f} s are saved and {journalled_s:.1f} s journalled"
-            )
+            print(f"{label}: {recorded_s:.1f} s run, {saved_s:.1f} s saved, {journalled_s:.1f} s journalled")
             assert recorded_s - saved_s <= MAX_LOST_S
             assert recorded_s - max(journalled_s, WindowSpec().window_s) <= MAX_LOST_S
         self.items, self.erasing, self.open_clip = found, None, None
