@@ -31,7 +31,7 @@ class Resampler:
     def __init__(self, spec: WindowSpec) -> None:
         self._slots = spec.frames
         self._steps_per_slot = math.ceil(spec.imu_rows * FINE_STEPS_PER_ROW / spec.frames)
-        self._low_pass = _low_pass_matrix(spec, self._steps_per_slot * spec.frames).T.copy()
+        self._low_pass = _low_pass_matrix(spec, self._steps_per_slot * spec.frames)
         self._grids: dict[int, _FineGrid] = {}  # of the last call, by how many steps are averaged
 
     def rows(
@@ -70,7 +70,7 @@ class Resampler:
             fine = self._grids[average].between(window, self._slots, first - places[0], last - places[0])
             if average > 1:
                 fine = fine.reshape(-1, average, 6).mean(axis=1)
-            found.append((fine.T @ self._low_pass).T)  # a quarter quicker than the other way round
+            found.append(self._low_pass @ fine)
         return found
 
 

@@ -47,6 +47,7 @@ class Windower(Generic[F]):
         self._sample = sample
         self._resampler = Resampler(spec)
         self._frames: dict[int, F] = {}
+        self._stride_starts: dict[int, int] = {}  # of each of those
         self._imu: list[ImuSamples] = []
         self._samples_kept = 0
         self._closed: list[_Closed[F]] = []
@@ -95,7 +96,8 @@ class Windower(Generic[F]):
         in_stream = slot + frame.slots_cut_off
         stride_start = slot - in_stream % self._stride
         if stride_start >= self._first_slot and (sampled := self._sample(frame.jpeg, in_stream)) is not None:
-            self._frames[slot], self._next_stride = sampled, stride_start + self._stride
+            self._frames[slot], self._stride_starts[slot] = sampled, stride_start
+            self._next_stride = stride_start + self._stride
 
     def _close_until(self, end_slot: int) -> None:
         while self._first_slot + self._slots <= end_slot:
@@ -107,8 +109,10 @@ class Windower(Generic[F]):
     def _close(self, least_frames: float) -> None:
         frames = self._frames_by_slot(least_frames) if self._frames else None
         self._closed.append(_Closed(self._first_slot, frames, self._samples_kept))
-        self._frames.pop(self._first_slot, None)
         self._first_slot += 1
+        # A frame leaves with the start of its stride, or what came before a window would have a say in it.
+        for slot in [slot for slot, start in self._stride_starts.items() if start < self._first_slot]:
+            del self._frames[slot], self._stride_starts[slot]
 
     def _next_sample_slots(self) -> Iterator[int]:
         start = slot_start(self._first_slot)
