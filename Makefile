@@ -6,7 +6,9 @@ INSTALLED := .venv/.installed
 # Each would otherwise start a thread for every core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-ARM_TESTS ?= tests/owcl/model tests/owcl/prototype tests/edge/teaching/test_add_camera.py
+# Tests that kill a command at each of its steps start Python too often for an emulator,
+# and conda's Python for Arm cannot change its time zone.
+ARM_TESTS ?= $(addprefix tests/,owcl sensors home calibration datasets edge) -k 'not kill and not test_periods'
 
 .PHONY: demo test lint install device-test arm-test
 

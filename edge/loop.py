@@ -43,6 +43,9 @@ class Step:
     backend: str
     namer: Namer = _NO_NAMES
 
+    def with_inputs(self, inputs: list[Input]) -> "Step":
+        return Step(self.start, self.t, inputs, self.decisions, self.bundle, self.backend, self.namer)
+
 
 class Loop:
     """With `stretches`, decisions carry cuts and steps a namer. Reading a clip's windows needs neither."""

@@ -56,17 +56,17 @@ class Windower(Generic[F]):
         self.latest_t = 0.0
 
     def push(self, item: Input) -> None:
-        if isinstance(item, ImuSamples):
+        if isinstance(item, Frame):
+            if item.t > self.latest_t:
+                self.latest_t = item.t
+            if (slot := slot_of(item.t)) >= self._next_stride:
+                self._take_frame(item, slot)
+        elif isinstance(item, ImuSamples):
             self.latest_t = max(self.latest_t, item.t.item(-1))
             self._imu.append(item)
             self._samples_kept += len(item.t)
         elif isinstance(item, Tick):
             self._close_until(slot_of(item.t))
-        elif isinstance(item, Frame):
-            self.latest_t = max(self.latest_t, item.t)
-            slot = slot_of(item.t)
-            if slot >= self._next_stride:
-                self._take_frame(item, slot)
 
     def take(self, pad: bool = False) -> list[Window[F]]:
         """The windows that ticks have closed since the last call."""

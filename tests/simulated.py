@@ -58,7 +58,7 @@ def _frame_graph(name, cells, operator):
     return model.SerializeToString()
 
 
-def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator="AveragePool"):
+def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator="AveragePool", **sampling):
     """A bundle that knows nothing. Another number of `cells` is another encoder.
 
     Its lower precisions differ from fp32 only in name.
@@ -75,7 +75,7 @@ def starter_bundle(folder, camera=True, cells=2, precisions=("fp32",), operator=
         for name in names.values():
             files[name] = Path(scratch, name)
             files[name].write_bytes(_frame_graph(name, cells, operator))
-        window = WindowSpec(**PROTOTYPE_SAMPLING)
+        window = WindowSpec(**PROTOTYPE_SAMPLING | sampling)
         return write_bundle(
             folder, Manifest(window=window, encoder=encoder, graphs={FRAME_GRAPH: graph}), files
         )

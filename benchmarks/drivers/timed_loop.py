@@ -11,7 +11,7 @@ import pickle
 import sys
 import time
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 
 import cv2
@@ -66,7 +66,7 @@ class PipedSensors:
                 for arrival_t, data in reads:
                     samples += stream.push(data, arrival_t).samples
                     yield SerialBytes(arrival_t, data)
-                table = np.array(samples)
+                table = np.fromiter(chain.from_iterable(samples), float, 7 * len(samples)).reshape(-1, 7)
                 yield ImuSamples(table[:, 0].round(6), table[:, 1:])
                 slot += 1
                 yield Tick(round(slot * HOP_S, 6))

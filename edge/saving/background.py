@@ -3,7 +3,6 @@
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from queue import SimpleQueue
 
 from owcl.edge.loop import Step
@@ -57,7 +56,7 @@ class Background:
                 item for item in step.inputs if not isinstance(item, Frame) or self._sampled.admits(item.t)
             ]
             self.losses["unsaved_frames"] += len(step.inputs) - len(kept)
-            step = replace(step, inputs=kept)
+            step = step.with_inputs(kept)
         self._queued_bytes += _size_of(step)
         self._queue.put(step)
 

@@ -131,7 +131,9 @@ class Clipper:
             self._finish_clip()
             self._span = None
         # An episode that begins within the last one's post-roll goes on in the same clip.
-        self._span = replace(span, start=self._span.start) if self._span else span
+        if self._span and self._span.start != span.start:
+            span = replace(span, start=self._span.start)
+        self._span = span
         self._collector.note_saved(self._span)
 
     def _until(self, span: ClipSpan) -> float:

@@ -6,7 +6,6 @@ That is one that is new, or one that the model only thinks that it knows. It is 
 import math
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
 
 from owcl.edge.loop import Step
 from owcl.edge.saving.open_clip import OpenClip
@@ -48,7 +47,7 @@ class Collector:
 
     def add(self, step: Step) -> None:
         kept = [item for item in step.inputs if self._is_wanted(item)]
-        self._steps.append(step if len(kept) == len(step.inputs) else replace(step, inputs=kept))
+        self._steps.append(step.with_inputs(kept))
         for stretch in self._stretcher.add(step):
             self._collect(stretch)
         since = self._stretcher.open_since

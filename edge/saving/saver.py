@@ -65,7 +65,7 @@ class Saver:
         examples = self.clipper.examples
         examples.end_at_pauses()
         if self._is_in_a_pause(step):  # raw bytes have only the time at which they were read
-            step = replace(step, inputs=[item for item in step.inputs if not isinstance(item, SerialBytes)])
+            step = step.with_inputs([item for item in step.inputs if not isinstance(item, SerialBytes)])
         if step.start > self._t:  # the steps between were given up, for a slow disk
             examples.fail(self._t, step.start, TOO_SLOW)
             if self._pauses.overlap(self._t, step.start):

@@ -20,7 +20,7 @@ _BOTTLENECK_LAYERS = ("dw_start", "pw_exp", "dw_mid", "pw_proj")  # a block has 
 _NORM_EPSILON = np.float32(1e-5)
 
 
-def mobilenet_graph(weights: Arrays, image_px: int, without_last_layer: bool = True) -> onnx.ModelProto:
+def mobilenet_graph(weights: Arrays, image_px: int) -> onnx.ModelProto:
     """`weights` has timm's names. Raises KeyError or ValueError if they are another network's."""
     net = _Network(weights)
     net.standardise()
@@ -30,8 +30,7 @@ def mobilenet_graph(weights: Arrays, image_px: int, without_last_layer: bool = T
             halves = index == 0 and stage < len(_BLOCKS_IN_STAGE) - 1
             _add_block(net, f"blocks.{stage}.{index}", stride=2 if halves else 1)
     net.add("GlobalAveragePool", "global_pool.pool")
-    if not without_last_layer:
-        net.convolve("conv_head", "norm_head")
+    net.convolve("conv_head", "norm_head")
     return net.finished(image_px)
 
 

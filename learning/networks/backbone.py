@@ -24,8 +24,6 @@ class Recipe(Settings):
     architecture: str = Field(pattern=r"^\w+$")
     image_px: int = Field(ge=8, le=1024)
     arguments: dict[str, Any]
-    # The default backbone's last layer holds half of its weights, and adds nothing to an embedding.
-    without_last_layer: bool = False
 
 
 class FrameNetwork(nn.Module):
@@ -41,8 +39,6 @@ class FrameNetwork(nn.Module):
             self.model, self.recipe = _rebuilt(backbone), backbone
         else:
             self.model, self.recipe = _pretrained(backbone, image_px)
-        if self.recipe.without_last_layer:
-            self.model.conv_head = self.model.norm_head = nn.Identity()
         config = _timm().data.resolve_model_data_config(self.model)
         self.image_px = self.recipe.image_px
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(1, 3, 1, 1))
@@ -103,13 +99,7 @@ def _pretrained(backbone: str, image_px: int | None) -> tuple[nn.Module, Recipe]
     side = image_px or (DEFAULT_IMAGE_PX if is_default(name) else own_side)
     if side != own_side and config.get("fixed_input_size"):
         raise UserError(f"{name} takes only pictures of {own_side} pixels. Leave image_px out.")
-    return model, Recipe(
-        name=name,
-        architecture=architecture,
-        image_px=side,
-        arguments=arguments,
-        without_last_layer=is_default(name),
-    )
+    return model, Recipe(name=name, architecture=architecture, image_px=side, arguments=arguments)
 
 
 def _rebuilt(recipe: Recipe) -> nn.Module:

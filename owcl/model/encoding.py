@@ -15,7 +15,7 @@ import numpy as np
 
 from owcl.model.jpeg import decode, decode_square, halved_towards, square_of
 from owcl.model.sensor_faults import imu_fault, picture_fault
-from owcl.model.sketch import SKETCH_SOURCE_PX, Sketch, flow_between
+from owcl.model.sketch import SKETCH_SOURCE_PX, Sketch, flow_between, show_one_view
 from owcl.model.window import NO_MOTION, EncodedWindow, WindowSpec
 
 Embed = Callable[[np.ndarray], np.ndarray]  # RGB uint8 [side, side, 3] -> [embedding size]
@@ -89,7 +89,7 @@ class FrameEncoder:
         for place in self._key_places:
             while place not in by_place:  # the next frame stands in for a missing or faulty one
                 place = (place + 1) % self._slots
-            if not any(by_place[place].sketch.shows_the_view_of(key.sketch) for key in keys):
+            if not any(show_one_view(by_place[place].sketch, key.sketch) for key in keys):
                 keys.append(by_place[place])
         return keys
 

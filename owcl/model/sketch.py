@@ -25,8 +25,10 @@ class Sketch:
         self.fine = halved(cv2.resize(grey, (2 * SKETCH_PX, 2 * SKETCH_PX)))
         self.coarse = halved(self.fine)
 
-    def shows_the_view_of(self, other: "Sketch") -> bool:
-        return cv2.norm(self.coarse, other.coarse, cv2.NORM_INF) < _SAME_VIEW_BELOW
+
+@lru_cache(maxsize=64)
+def show_one_view(one: Sketch, other: Sketch) -> bool:
+    return cv2.norm(one.coarse, other.coarse, cv2.NORM_INF) < _SAME_VIEW_BELOW
 
 
 @lru_cache(maxsize=64)  # windows overlap, so each pair of frames comes up many times

@@ -52,10 +52,10 @@ class ImuStream:
                 samples = list(zip(times, *columns[1:], strict=True))
         return ImuRead(arrival_t, data, samples, dropped)
 
-    def _in_seconds(self, device_times: Sequence[float]) -> list[float]:
+    def _in_seconds(self, device_times: Sequence[float]) -> Sequence[float]:
         tick_s = self._tick_s
         if abs(sum(device_times) * tick_s) < 1e18:
-            return [t * tick_s for t in device_times]
+            return device_times if tick_s == 1 else [t * tick_s for t in device_times]
         return [NO_TIME] * len(device_times)  # some sample has no time, or an absurd one
 
     def restart(self, clock: SampleClock) -> None:

@@ -42,6 +42,7 @@ if [ setup.cfg -nt "$arm/installed" ]; then
         --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64
     "${install[@]}" --no-deps .
     rm -r "$arm/lib/python3.10/site-packages/owcl" # the tests use this folder's
+    echo "$PWD" >"$arm/lib/python3.10/site-packages/owcl.pth"
 
     # Tests start Python and the commands as processes, so each of those starts the emulator.
     cat >"$arm/bin/emulated" <<END
@@ -56,5 +57,5 @@ END
     touch "$arm/installed"
 fi
 
-PYTHONPATH=$PWD OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$arm/bin/emulated" -m pytest -q -p no:cacheprovider \
+OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 "$arm/bin/emulated" -m pytest -q -p no:cacheprovider \
     -m 'not desktop and not install' "$@"

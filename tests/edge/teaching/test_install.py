@@ -49,7 +49,9 @@ def test_a_bundle_that_has_learned_the_clips_is_installed_as_it_is(home):
     assert "Nothing new" in said(teach(home, SETTINGS))
 
 
-def test_video_waits_under_an_imu_only_starter_until_the_camera_is_added(starter, tmp_path):
+def test_video_waits_under_an_imu_only_starter_until_the_camera_is_added(tmp_path):
+    # The pooling encoder sees next to nothing, so video alone is told apart only by every frame's motion.
+    starter = starter_bundle(tmp_path / "camera", frame_stride=1)
     home = home_with(tmp_path / "home", starter_bundle(tmp_path / "imu", camera=False))
     video = write_replay(tmp_path / "clip", [("sweeping", 4)])
     video.with_suffix(".csv").unlink()
