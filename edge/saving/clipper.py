@@ -38,7 +38,7 @@ class Clipper:
         self._episodes = episodes
         self._recording = recording
         self.examples = examples
-        self._collector = Collector(shelf, self._new_clip, settings.max_length_s)
+        self._collector = Collector(shelf, recording.run, self._new_clip, settings.max_length_s)
         self._ring: deque[Step] = deque()
         self._chooser: NovelSpans | ExampleSpan | None = None
         self._span: ClipSpan | None = None

@@ -12,6 +12,7 @@ from owcl.edge.saving.open_clip import OpenClip
 from owcl.edge.saving.shelf import Shelf
 from owcl.edge.saving.spans import ClipSpan
 from owcl.edge.stretching import Stretch, Stretcher
+from owcl.home.spans import RunSpan
 from owcl.sensors.files.replay import SAMPLED_FPS
 from owcl.sensors.grid import RateCap, slot_of, slot_start
 from owcl.sensors.inputs import Frame, Input, SerialBytes
@@ -27,7 +28,8 @@ OpenClipAt = Callable[[ClipSpan, float, Step], OpenClip]  # for a span, from a t
 
 
 class Collector:
-    def __init__(self, shelf: Shelf, open_clip: OpenClipAt, max_length_s: float) -> None:
+    def __init__(self, shelf: Shelf, run: str, open_clip: OpenClipAt, max_length_s: float) -> None:
+        self._run = run
         self._shelf, self._open_clip, self._clip_s = shelf, open_clip, min(CLIP_S, max_length_s)
         self._stretcher = Stretcher()
         # A cut settles long after it, so only the frames that the model sampled are held until then.
@@ -76,6 +78,8 @@ class Collector:
 
     def _collect(self, stretch: Stretch) -> None:
         if self._is_saved(stretch) or (stretch.label and stretch.namer.is_sure_of(stretch.signature)):
+            return
+        if self._shelf.reports_again(RunSpan(self._run, stretch.start, stretch.end)):
             return
         alike = self._shelf.similarities(stretch.signature)
         if (alike >= NEAR_DUPLICATE).any() or (alike >= ALIKE).sum() >= ENOUGH_ALIKE:

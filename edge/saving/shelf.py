@@ -21,6 +21,7 @@ from owcl.home.clips.index import OPEN_SUFFIX, StoredClip, list_clips, next_numb
 from owcl.home.erased import ErasedMeanwhile
 from owcl.home.folder import Home
 from owcl.home.labels import read_marks
+from owcl.home.spans import RunSpan
 from owcl.log import log
 from owcl.stretches.signature import NEAR_DUPLICATE, similarity
 
@@ -60,6 +61,16 @@ class Shelf:
         kept = [v for clip in self._clips.values() if (v := clip.info.signature_vector) is not None]
         return similarity(signature, np.array(kept)) if kept else np.zeros(0)
 
+    def reports_again(self, span: RunSpan) -> bool:
+        """Whether an earlier pass over the same run collected a clip of this span. It is then reported."""
+        for clip in self._clips.values():
+            if clip.info.run == span.run and clip.info.reason in ("collected", "check"):
+                own = clip.info.span
+                if span.start <= (own.start + own.end) / 2 < span.end and self._is_present(clip):
+                    self._emit(self._clip_event(own.start, own.end, clip.info, clip))
+                    return True
+        return False
+
     def put(self, clip: OpenClip, info: ClipInfo) -> None:
         """Keep a finished clip, if the budget has room for it. Examples are always kept."""
         digest, signature = clip.digest, info.signature_vector
@@ -75,7 +86,7 @@ class Shelf:
             clip.discard()
         elif not self._store(clip, info, digest):
             return
-        self._emit(self._clip_event(clip, info, self._clips[digest]))
+        self._emit(self._clip_event(clip.start, clip.end, info, self._clips[digest]))
         if displaced:
             with self._removable() as (trash, unlabelled):
                 for other in trash + unlabelled:
@@ -152,15 +163,15 @@ class Shelf:
         self._clips[digest] = StoredClip(f"{number}-{digest}", size, info)
         return True
 
-    def _clip_event(self, clip: OpenClip, info: ClipInfo, stored: StoredClip) -> Event:
+    def _clip_event(self, start: float, end: float, info: ClipInfo, stored: StoredClip) -> Event:
         return ClipEvent(
-            t=clip.end,
-            start=clip.start,
-            end=clip.end,
+            t=end,
+            start=start,
+            end=end,
             path=self._path(stored),
             reason=info.reason,
-            activity_start=round(clip.start + info.activity_start, 6),
-            activity_end=round(clip.start + info.activity_end, 6),
+            activity_start=round(start + info.activity_start, 6),
+            activity_end=round(start + info.activity_end, 6),
         )
 
     def _remove(self, clip: StoredClip, t: float, limit: str) -> None:

@@ -89,3 +89,11 @@ def test_a_mistake_gets_one_line_and_costs_nothing(arguments, cause, learned, ou
     model = [] if "--demo" in arguments else ["--model", learned.folder]
     assert cause in refusal("edge-run", *model, *arguments.split(), cwd=tmp_path)
     assert (tmp_path / "precious.txt").read_text() == "precious"
+
+
+def test_a_second_replay_into_a_home_reports_the_clips_that_the_first_collected(starter, outing, tmp_path):
+    arguments = "--replay", outing, "--model", starter.folder, "--home", tmp_path, "--events", "-"
+    first, second = (events_of(run("edge-run", *arguments).stdout, "clip") for _ in range(2))
+    assert {clip["reason"] for clip in first} == {"collected"}
+    assert second == first
+    assert len(list((tmp_path / "clips").iterdir())) == len(first)
