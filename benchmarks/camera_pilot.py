@@ -1,6 +1,6 @@
 """The camera's part in stretches, which the wearers' data cannot show, as they have no video.
 
-python -m benchmarks.camera_pilot DATA [--splicings 1 --splicings 3]
+python -m benchmarks.camera_pilot DATA [--splicings 1 --splicings 3] [--motion-weight W]
 
 Runs the pilot on three days spliced from sutd-ego, three clips of an activity to a bout, with each sensor
 and with both. Then joins the ego-homes videos end to end, and counts the cuts that are found.
@@ -22,6 +22,7 @@ from owcl.edge.settings import RunSettings
 from owcl.evaluation.cli import print_tables
 from owcl.evaluation.pilot.study import run_pilots
 from owcl.sensors.files.video import read_pictures
+from owcl.stretches import signature
 
 ACTIVITIES_BY_DAY = (12, 18, 20)
 CLIPS_IN_A_BOUT = 3
@@ -65,7 +66,12 @@ def cuts_between_videos(ego_homes: Path, seed: int | None, folder: Path) -> tupl
     return found, len(joins), len(cuts) - found
 
 
-def main(data: Path, splicings: Annotated[list[int] | None, typer.Option()] = None) -> None:
+def main(
+    data: Path,
+    splicings: Annotated[list[int] | None, typer.Option()] = None,
+    motion_weight: float = signature.MOTION_WEIGHT,
+) -> None:
+    signature.MOTION_WEIGHT = motion_weight
     seeds = splicings or [1, 3, 5, 7, 9]
     with tempfile.TemporaryDirectory() as scratch:
         days = Path(scratch, "days")
