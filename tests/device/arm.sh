@@ -33,6 +33,12 @@ make_up_cores() {
     done >"$system/proc/cpuinfo"
 }
 
+emulate_commands() {
+    for command in "$arm"/lib/python3.10/site-packages/bin/*; do
+        sed "1c#!$arm/bin/emulated" "$command" | install /dev/stdin "$arm/bin/${command##*/}"
+    done
+}
+
 if [ setup.cfg -nt "$arm/installed" ]; then
     rm -rf "$arm"
     micromamba create --quiet --yes --no-pyc --prefix "$arm" --platform linux-aarch64 --channel conda-forge \
@@ -40,6 +46,7 @@ if [ setup.cfg -nt "$arm/installed" ]; then
     install=("${PYTHON:-python3}" -m pip install --quiet --no-compile --upgrade --target "$arm/lib/python3.10/site-packages")
     "${install[@]}" --only-binary :all: --python-version 3.10 --requirement <(requirements) \
         --platform manylinux2014_aarch64 --platform manylinux_2_28_aarch64
+    emulate_commands # now, because the next install replaces their folder
     "${install[@]}" --no-deps .
     rm -r "$arm/lib/python3.10/site-packages/owcl" # the tests use this folder's
     echo "$PWD" >"$arm/lib/python3.10/site-packages/owcl.pth"
@@ -50,9 +57,7 @@ if [ setup.cfg -nt "$arm/installed" ]; then
 exec qemu-aarch64-static -cpu neoverse-n1 -L "$system" -E "LD_LIBRARY_PATH=$arm/lib" -0 "\$0" "$arm/bin/python3.10" "\$@"
 END
     chmod +x "$arm/bin/emulated"
-    for command in "$arm"/lib/python3.10/site-packages/bin/{edge,owcl,rosbags}-*; do
-        sed "1c#!$arm/bin/emulated" "$command" | install /dev/stdin "$arm/bin/${command##*/}"
-    done
+    emulate_commands
     make_up_cores
     touch "$arm/installed"
 fi
