@@ -6,9 +6,11 @@ INSTALLED := .venv/.installed
 # Each would otherwise start a thread for every core.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-# Tests that kill a command at each of its steps start Python too often for an emulator,
-# and conda's Python for Arm cannot change its time zone.
-ARM_TESTS ?= $(addprefix tests/,owcl sensors home calibration datasets edge) -k 'not kill and not test_periods'
+# As many as fit in half an hour. Those that kill a command start Python too often for an emulator.
+# Two others need a real /proc, and a Python that can change its time zone.
+ARM_TESTS ?= $(addprefix tests/,owcl sensors home calibration datasets) \
+	$(addprefix tests/edge/,diary doctor mqtt review saving teaching/test_add_camera.py) \
+	-k 'not kill and not hold_a_file and not test_periods'
 
 .PHONY: demo test lint install device-test arm-test
 
