@@ -34,6 +34,13 @@ def learned(tmp_path_factory, starter):
 
 
 @pytest.fixture(scope="session")
+def learned_on_every_frame(tmp_path_factory):
+    """The pooling encoder sees next to nothing, so what the camera tells rests on every frame's motion."""
+    starter = simulated.starter_bundle(tmp_path_factory.mktemp("starter"), frame_stride=1)
+    return simulated.learned_bundle(tmp_path_factory.mktemp("learned"), starter)
+
+
+@pytest.fixture(scope="session")
 def outing(tmp_path_factory):
     """A video with its CSV: 12 s each of walking, sweeping (which is new) and reading."""
     script = [("walking", 12), ("sweeping", 12), ("reading", 12)]

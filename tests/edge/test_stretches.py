@@ -36,9 +36,12 @@ def diary_of(home):
 
 
 @pytest.mark.parametrize("without", [(), Frame, ImuSamples], ids=["both", "imu", "camera"])
-def test_activities_cover_the_input_and_changes_come_within_five_seconds(learned, without):
+def test_activities_cover_the_input_and_changes_come_within_five_seconds(
+    learned, learned_on_every_frame, without
+):
+    model = learned_on_every_frame if without is ImuSamples else learned
     script = [("walking", 20), ("cycling", 20), ("reading", 20)]
-    events = run_session(learned, (item for item in simulate(script) if not isinstance(item, without)))
+    events = run_session(model, (item for item in simulate(script) if not isinstance(item, without)))
     activities, changes = of_type("activity", events), of_type("change", events)
     assert [event["label"] for event in activities] == ["walking", "cycling", "reading"]
     assert (activities[0]["start"], activities[-1]["end"]) == (0, 60)

@@ -57,8 +57,8 @@ def test_one_novel_activity_makes_one_whole_clip(learned, home):
     assert [t for t, _ in read_windows(path, learned)] == [d["t"] for d in replayed]
 
 
-def test_doubtful_walking_stays_out_of_the_novel_clip(learned):
-    events = run_session(learned, simulate(ONE_NOVELTY))
+def test_doubtful_walking_stays_out_of_the_novel_clip(learned_on_every_frame):
+    events = run_session(learned_on_every_frame, simulate(ONE_NOVELTY))
     assert any(decision["novel"] for decision in of_type("decision", events) if decision["t"] < 12)
     clip = of_type("clip", events)[-1]
     assert (clip["activity_start"], clip["activity_end"]) == pytest.approx((12, 24), abs=2)
