@@ -27,8 +27,8 @@ SAME_ACTIVITY = 0.5
 NEAR_DUPLICATE = 0.9
 
 # How the picture moves changes from one window to the next far more than what is in view does.
-# `benchmarks.camera_pilot` compares weights, on even-numbered splicings.
-MOTION_WEIGHT = 0.2
+# In `benchmarks.camera_pilot`, 0.5 is best when every frame is decoded, and 0.2 when every second one is.
+MOTION_WEIGHT = 0.35
 USUAL_VARIANCE = 1.5  # of the windows of one activity
 _GRAVITY_WEIGHT = 0.01  # it is there to say which way is up, and too small to count in a distance
 _WINDOWS_AT_ONCE = 32
