@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import takewhile
 
 from owcl.edge.episodes import EpisodeSettings
 from owcl.edge.loop import Step
@@ -157,8 +156,7 @@ class Clipper:
     def _write_until(self, until: float) -> bool:
         """True if the clip is full and the span goes on."""
         assert self._clip and self._span
-        unwritten = list(takewhile(lambda step: step.t > self._written_t, reversed(self._ring)))
-        for step in reversed(unwritten):
+        for step in self._ring:
             if step.t > self._written_t and step.start < until:
                 full = self._clip.end - self._clip.start > self._settings.max_length_s - 1e-6
                 if full:
