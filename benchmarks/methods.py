@@ -28,7 +28,7 @@ METHODS = (
 )
 # The first two sets have 8 training clips a class, so replay keeps 2 exemplars for each final class.
 INCREMENTS_AND_BUFFERS = {"sutd-ego": (4, 40), "utd-mhad": (3, 54)}
-EXEMPLAR_BYTES = 8 * 1280 * 2 + 80 * 6 * 4 + 7 * 32 * 4  # embeddings, IMU rows and image motion
+EXEMPLAR_BYTES = 8 * 960 * 2 + 80 * 6 * 4 + 7 * 32 * 4  # embeddings, IMU rows and image motion
 # A wearers set has hours of input, of which so few epochs are already several times the others' steps.
 WEARERS = (3, 320)
 WEARERS_EPOCHS = 3

@@ -52,7 +52,7 @@ def _verified(name: str, network: nn.Module, inputs: Arrays) -> VerifiedGraph:
     model, outputs = trace(network, inputs, f"the {name} network")
     if isinstance(network, FrameNetwork) and is_default(network.recipe.name):
         weights = {key: value.numpy() for key, value in network.model.state_dict().items()}
-        model = mobilenet_graph(weights, network.image_px)
+        model = mobilenet_graph(weights, network.image_px, network.recipe.pools_centre)
     check_operators(model, f"the {name} network")
     reference = Reference(inputs, outputs, {"fp32": FP32_TOLERANCE})
     error = error_of(model, reference)

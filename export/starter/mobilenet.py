@@ -11,6 +11,7 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from owcl.model.bundle import Arrays
+from owcl.model.pooling import centre_weights
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
@@ -20,7 +21,7 @@ _BOTTLENECK_LAYERS = ("dw_start", "pw_exp", "dw_mid", "pw_proj")  # a block has 
 _NORM_EPSILON = np.float32(1e-5)
 
 
-def mobilenet_graph(weights: Arrays, image_px: int) -> onnx.ModelProto:
+def mobilenet_graph(weights: Arrays, image_px: int, pools_centre: bool = True) -> onnx.ModelProto:
     """`weights` has timm's names. Raises KeyError or ValueError if they are another network's."""
     net = _Network(weights)
     net.standardise()
@@ -29,8 +30,11 @@ def mobilenet_graph(weights: Arrays, image_px: int) -> onnx.ModelProto:
         for index in range(count):
             halves = index == 0 and stage < len(_BLOCKS_IN_STAGE) - 1
             _add_block(net, f"blocks.{stage}.{index}", stride=2 if halves else 1)
+    if pools_centre:
+        net.add("Mul", "global_pool", net.constant("centre", centre_weights(image_px)))
     net.add("GlobalAveragePool", "global_pool.pool")
-    net.convolve("conv_head", "norm_head")
+    if not pools_centre:
+        net.convolve("conv_head", "norm_head")
     return net.finished(image_px)
 
 
@@ -66,7 +70,7 @@ class _Network:
         self.add("Transpose", "image", perm=[0, 3, 1, 2])
         for operator, name, shares in (("Sub", "mean", IMAGENET_MEAN), ("Div", "std", IMAGENET_STD)):
             levels = 255 * np.array(shares, np.float32).reshape(1, 3, 1, 1)
-            self.add(operator, "image", self._constant(name, levels))
+            self.add(operator, "image", self.constant(name, levels))
 
     def convolve(self, conv: str, norm: str, stride: int = 1, relu: bool = True) -> None:
         """With the batch normalisation folded into the kernel and a bias."""
@@ -79,8 +83,8 @@ class _Network:
         self.add(
             "Conv",
             conv,
-            self._constant(f"{conv}.kernel", kernel),
-            self._constant(f"{conv}.bias", shift - mean * scale),
+            self.constant(f"{conv}.kernel", kernel),
+            self.constant(f"{conv}.bias", shift - mean * scale),
             dilations=[1, 1],
             group=self._channels // inputs_of_group,
             kernel_shape=[side, side],
@@ -98,6 +102,6 @@ class _Network:
         graph = helper.make_graph(self._nodes, "graph", [image], [embedding], self._constants)
         return helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
 
-    def _constant(self, name: str, value: np.ndarray) -> str:
+    def constant(self, name: str, value: np.ndarray) -> str:
         self._constants.append(numpy_helper.from_array(value, name))
         return name

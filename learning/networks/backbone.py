@@ -14,6 +14,7 @@ from torch import nn
 from owcl.errors import UserError
 from owcl.learning.imports import lasting_imports
 from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, Encoder
+from owcl.model.pooling import centre_weights
 from owcl.settings import Settings
 
 
@@ -24,6 +25,7 @@ class Recipe(Settings):
     architecture: str = Field(pattern=r"^\w+$")
     image_px: int = Field(ge=8, le=1024)
     arguments: dict[str, Any]
+    pools_centre: bool = False  # for the default backbone, but not as 0.2.1 and earlier stored it
 
 
 class FrameNetwork(nn.Module):
@@ -39,6 +41,9 @@ class FrameNetwork(nn.Module):
             self.model, self.recipe = _rebuilt(backbone), backbone
         else:
             self.model, self.recipe = _pretrained(backbone, image_px)
+        if self.recipe.pools_centre:
+            self.model.global_pool = _CentrePool(self.recipe.image_px)
+            self.model.conv_head = self.model.norm_head = nn.Identity()
         config = _timm().data.resolve_model_data_config(self.model)
         self.image_px = self.recipe.image_px
         self.register_buffer("mean", 255 * torch.tensor(config["mean"]).view(1, 3, 1, 1))
@@ -56,6 +61,17 @@ class FrameNetwork(nn.Module):
     @property
     def encoder(self) -> Encoder:
         return Encoder(backbone=self.recipe.name, image_px=self.image_px, embedding_size=self.embedding_size)
+
+
+class _CentrePool(nn.Module):
+    weights: torch.Tensor
+
+    def __init__(self, image_px: int) -> None:
+        super().__init__()
+        self.register_buffer("weights", torch.from_numpy(centre_weights(image_px)), persistent=False)
+
+    def forward(self, grid: torch.Tensor) -> torch.Tensor:
+        return (grid * self.weights).mean((2, 3), keepdim=True)
 
 
 def standardised_planes(image: torch.Tensor, mean: torch.Tensor, std: torch.Tensor) -> torch.Tensor:
@@ -99,7 +115,13 @@ def _pretrained(backbone: str, image_px: int | None) -> tuple[nn.Module, Recipe]
     side = image_px or (DEFAULT_IMAGE_PX if is_default(name) else own_side)
     if side != own_side and config.get("fixed_input_size"):
         raise UserError(f"{name} takes only pictures of {own_side} pixels. Leave image_px out.")
-    return model, Recipe(name=name, architecture=architecture, image_px=side, arguments=arguments)
+    return model, Recipe(
+        name=name,
+        architecture=architecture,
+        image_px=side,
+        arguments=arguments,
+        pools_centre=is_default(name),
+    )
 
 
 def _rebuilt(recipe: Recipe) -> nn.Module:

@@ -8,7 +8,7 @@ from owcl.errors import UserError
 from owcl.export.cli import export
 from owcl.export.exporter import draft_bundle
 from owcl.learning.deployable import Deployable
-from owcl.learning.networks.backbone import FrameNetwork
+from owcl.learning.networks.backbone import FrameNetwork, Recipe
 from owcl.model.bundle import DEFAULT_BACKBONE, EXAMPLES, Bundle
 from owcl.model.examples import to_arrays
 from tests.commands import events_of, refusal, run
@@ -60,12 +60,14 @@ def test_the_starter_made_without_torch_shares_the_desktops_embeddings(tmp_path,
     assert "fp16" in starter.manifest.graphs["frame"].files and not starter.manifest.activities
 
 
-def test_the_default_backbone_is_exported_at_any_size(starter, tmp_path):
-    network = FrameNetwork(DEFAULT_BACKBONE, 224)
+def test_the_default_backbone_as_0_2_stored_it_is_exported_whole(starter, tmp_path):
+    recipe = FrameNetwork(DEFAULT_BACKBONE).recipe.model_dump(exclude={"pools_centre"})
+    network = FrameNetwork(Recipe(**recipe | {"image_px": 224}))
+    assert (network.image_px, network.embedding_size) == (224, 1280)
     manifest = starter.manifest.model_copy(update={"encoder": network.encoder, "graphs": {}, "hashes": {}})
     # Export refuses a graph that differs from torch's own outputs.
     bundle = draft_bundle(Deployable(manifest, network, None, {EXAMPLES: to_arrays([])}), tmp_path)
-    assert bundle.manifest.encoder.image_px == 224
+    assert bundle.manifest.encoder == network.encoder
 
 
 def test_without_the_hub_the_starter_is_refused_with_no_retries(tmp_path):
