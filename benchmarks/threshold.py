@@ -10,7 +10,7 @@ import pickle
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from unittest import mock
 
@@ -90,12 +90,13 @@ def measure(folder: Path, cache: Path | None) -> list[Outcome]:
     return found
 
 
+def total_loss(sets: Sequence[Sequence[Outcome]], placement: Placement) -> float:
+    return sum(np.mean([outcome.loss(placement) for outcome in outcomes]) for outcomes in sets)
+
+
 def refit(sets: Sequence[Sequence[Outcome]]) -> Placement:
     """One constant at a time, until none changes."""
-
-    def loss(placement: Placement) -> float:
-        return sum(np.mean([outcome.loss(placement) for outcome in outcomes]) for outcomes in sets)
-
+    loss = partial(total_loss, sets)
     placement, before = Placement(0.5, 0.5, 0.5, 0.5), None
     while placement != before:
         before = placement
@@ -119,7 +120,9 @@ def main(data: Path, cache: CacheOption = None, keep: Path | None = None) -> Non
         if kept:
             kept.parent.mkdir(parents=True, exist_ok=True)
             kept.write_bytes(pickle.dumps(sets[name]))
-    print(f"in the code: {FITTED}\nrefitted:    {refit(list(sets.values()))}\n")
+    every = list(sets.values())
+    for title, placement in (("in the code", FITTED), ("refitted", refit(every))):
+        print(f"{title}: {placement}, with a loss of {total_loss(every, placement):.4f}")
     print("| set | head | origin | known / novel flagged | with the set left out | its constants |")
     for name, outcomes in sets.items():
         without = refit([own for other, own in sets.items() if other != name])
