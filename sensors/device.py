@@ -1,5 +1,7 @@
 """The interface of a live sensor. Its times are on the host's monotonic clock."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
@@ -20,6 +22,15 @@ class SensorBusy(UserError):
 
 class SensorLost(Exception):
     """The device went away. `reopen` may bring it back."""
+
+
+@contextmanager
+def reopening() -> Iterator[None]:
+    """What would refuse a device at the start only keeps it lost in a run."""
+    try:
+        yield
+    except UserError as error:
+        raise SensorLost(str(error)) from None
 
 
 class Device(Protocol[T_co]):

@@ -15,7 +15,7 @@ import serial
 from serial.tools import list_ports
 
 from owcl.errors import UserError
-from owcl.sensors.device import SensorAbsent, SensorBusy, SensorLost
+from owcl.sensors.device import SensorAbsent, SensorBusy, SensorLost, reopening
 
 MAX_READ_BYTES = 1 << 18
 _TTY_BUFFER_BYTES = 4000
@@ -99,10 +99,8 @@ class Port:
             there = other if Path(self.name).exists() else ""
             raise SensorLost(f"USB device {self.usb} is not plugged in{there}")
         self.path = path
-        try:
+        with reopening():
             self.open(self.baud)
-        except UserError as error:
-            raise SensorLost(str(error)) from None
 
     def is_replaced(self) -> bool:
         """Whether ours is gone, and a newly plugged adapter has its socket or the link that the user gave.

@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 from owcl.errors import UserError
 from owcl.log import log
-from owcl.sensors.device import Device, SensorLost
+from owcl.sensors.device import Device, SensorLost, reopening
 from owcl.sensors.live.background import in_background
 
 PATIENCE_S = 3.0  # the longest that one sensor holds up the start of the other
@@ -43,10 +43,8 @@ class _Awaited(Generic[T]):
         if self._device:
             return self._device.reopen()
         opening, self._opening = self._opening, None
-        try:
+        with reopening():
             self._device = opening.result() if opening else self._open_device()
-        except UserError as error:
-            raise SensorLost(str(error)) from None
         log.info("%s", self._device.description)
 
     def close(self) -> None:

@@ -17,7 +17,7 @@ from owcl.errors import UserError
 from owcl.model.jpeg import compress, jpeg_size
 from owcl.sensors.address import Address, is_address, without_secrets
 from owcl.sensors.clock import DeviceClock
-from owcl.sensors.device import NETWORK_TIMEOUT_S, Device, SensorAbsent, SensorLost
+from owcl.sensors.device import NETWORK_TIMEOUT_S, Device, SensorAbsent, SensorLost, reopening
 from owcl.sensors.files.video import one_thread, open_capture, read_video
 from owcl.sensors.grid import RateCap
 from owcl.sensors.inputs import Frame
@@ -163,10 +163,8 @@ class _CaptureCamera:
 
     def reopen(self) -> None:
         self.close()
-        try:
+        with reopening():
             self._start()
-        except UserError as error:
-            raise SensorLost(str(error)) from None
 
     def close(self) -> None:
         self._capture.release()

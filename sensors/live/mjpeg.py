@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from owcl.errors import UserError
 from owcl.model.jpeg import jpeg_size
 from owcl.sensors.address import Address
-from owcl.sensors.device import NETWORK_TIMEOUT_S, SensorAbsent, SensorLost
+from owcl.sensors.device import NETWORK_TIMEOUT_S, SensorAbsent, SensorLost, reopening
 from owcl.sensors.grid import RateCap
 from owcl.sensors.inputs import Frame
 
@@ -84,10 +84,8 @@ class MjpegCamera:
 
     def reopen(self) -> None:
         self.close()
-        try:
+        with reopening():
             self._start()
-        except UserError as error:
-            raise SensorLost(str(error)) from None
 
     def close(self) -> None:
         self._stream.close()
