@@ -14,7 +14,7 @@ from owcl.sensors.files.bag_files import METADATA, bag_parts, parts_in
 from owcl.sensors.files.camera_folder import CameraFolder, camera_folder_in
 from owcl.sensors.files.dataset_settings import DatasetSettings, settings_for
 from owcl.sensors.files.export_folder import files_in, recording_in
-from owcl.sensors.files.gopro import read_gopro_imu
+from owcl.sensors.files.gopro import GOPRO_TRACK, read_gopro_imu
 from owcl.sensors.files.imu.merged import with_losses
 from owcl.sensors.files.imu.readings import ImuReadings, ImuTracks
 from owcl.sensors.files.imu.series import Series, concatenated
@@ -23,7 +23,7 @@ from owcl.sensors.files.imu_csv import read_imu_log
 from owcl.sensors.files.imu_files import Files, files_of, is_labels_file
 from owcl.sensors.files.ros_bag import RosBag
 from owcl.sensors.files.video import duration_s, read_ahead, read_video
-from owcl.sensors.files.video_containers import GOPRO_TRACK, camera_time, tracks_of
+from owcl.sensors.files.video_containers import camera_time, tracks_of
 from owcl.sensors.imu.settings import ImuLayout
 from owcl.sensors.inputs import Frame, Input, SensorEvent, Source
 from owcl.sensors.recording.format import first_part
@@ -191,7 +191,7 @@ def _imu_tracks(files: Files, settings: DatasetSettings, account: Account) -> Im
     for track in others:
         if track.codec == GOPRO_TRACK and not found:
             try:
-                found = read_gopro_imu(files.video, track.samples, account)
+                found = read_gopro_imu(files.video, account)
             except UserError as reason:
                 account.left_out.append(f"the IMU embedded in {files.video.name} ({reason})")
         elif track.codec == GOPRO_TRACK:

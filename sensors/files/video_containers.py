@@ -2,14 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
 from typing import IO
 
-GOPRO_TRACK = "gpmd"
+from owcl.sensors.files import mp4
 
 _MATROSKA = b"\x1a\x45\xdf\xa3"
 _MATROSKA_SEGMENT = b"\x18\x53\x80\x67\x01"  # its id, and the mark of a 7-byte size
@@ -17,7 +15,7 @@ _MP4_BOXES = {b"ftyp", b"moov", b"mdat", b"moof", b"free", b"wide", b"skip", b"u
 _MATROSKA_CLUSTER = b"\x1f\x43\xb6\x75"
 _MATROSKA_CODEC = re.compile(rb"\x86[\x83-\xa0]([VASD])_([A-Z0-9_/]+)")
 _KINDS = dict.fromkeys((b"vide", b"vids", b"V"), "video") | dict.fromkeys((b"soun", b"auds", b"A"), "sound")
-_HEADER_BYTES, _MAX_BOXES = 1 << 16, 256
+_HEADER_BYTES = 1 << 16
 _CHUNK_NAME = re.compile(rb"[ -~]{4}")
 
 
@@ -25,7 +23,6 @@ _CHUNK_NAME = re.compile(rb"[ -~]{4}")
 class ContainerTrack:
     kind: str  # video, sound or data
     codec: str = ""
-    samples: int = 0
 
 
 def tracks_of(path: Path) -> list[ContainerTrack]:
@@ -38,8 +35,7 @@ def tracks_of(path: Path) -> list[ContainerTrack]:
         if start.startswith(b"RIFF"):
             kinds = re.findall(rb"strh....(....)", start.partition(b"movi")[0], re.S)
             return [ContainerTrack(_KINDS.get(kind, "data")) for kind in kinds]
-        whole = (0, stream.seek(0, os.SEEK_END))
-        return [_mp4_track(stream, track) for track in _boxes(stream, whole, b"moov", b"trak")]
+        return [_mp4_track(stream, track) for track in mp4.tracks(stream)]
 
 
 def is_sound_only(path: Path) -> bool:
@@ -64,43 +60,13 @@ def edited_length_s(path: Path) -> float:
 def _movie_header(path: Path) -> bytes:
     """Empty unless it is in the usual form, with times of 32 bits."""
     with path.open("rb") as stream:
-        head = _content(stream, (0, stream.seek(0, os.SEEK_END)), b"moov", b"mvhd")
+        head = mp4.content(stream, mp4.whole(stream), b"moov", b"mvhd")
     return head if head.startswith(b"\0") else b""
 
 
-def _mp4_track(stream: IO[bytes], track: tuple[int, int]) -> ContainerTrack:
-    table = (b"mdia", b"minf", b"stbl")
-    kind = _content(stream, track, b"mdia", b"hdlr")[8:12]
-    codec = re.sub(rb"\W", b"", _content(stream, track, *table, b"stsd")[12:16])
-    samples = int.from_bytes(_content(stream, track, *table, b"stsz")[8:12], "big")
-    return ContainerTrack(_KINDS.get(kind, "data"), codec.decode(), samples)
-
-
-def _content(stream: IO[bytes], within: tuple[int, int], *names: bytes) -> bytes:
-    """The first bytes of the first such box."""
-    start, end = next(_boxes(stream, within, *names), (0, 0))
-    return os.pread(stream.fileno(), min(20, end - start), start)
-
-
-def _boxes(stream: IO[bytes], within: tuple[int, int], *names: bytes) -> Iterator[tuple[int, int]]:
-    """Where the content of each MP4 box at this path of names starts and ends."""
-    for name, inside in islice(_children(stream, *within), _MAX_BOXES):
-        if name == names[0]:
-            yield from _boxes(stream, inside, *names[1:]) if names[1:] else [inside]
-            if name != b"trak":  # the others come once, and many fragments may follow
-                return
-
-
-def _children(stream: IO[bytes], at: int, end: int) -> Iterator[tuple[bytes, tuple[int, int]]]:
-    while at + 8 <= end:
-        header = os.pread(stream.fileno(), 16, at)
-        size, header_size = int.from_bytes(header[:4], "big") or end - at, 8
-        if size == 1:
-            size, header_size = int.from_bytes(header[8:], "big"), 16
-        if not header_size <= size <= end - at:
-            return
-        yield header[4:8], (at + header_size, at + size)
-        at += size
+def _mp4_track(stream: IO[bytes], track: mp4.Span) -> ContainerTrack:
+    kind = mp4.content(stream, track, b"mdia", b"hdlr")[8:12]
+    return ContainerTrack(_KINDS.get(kind, "data"), mp4.codec(stream, track))
 
 
 def promised_size(stream: IO[bytes]) -> int:

@@ -46,16 +46,22 @@ def plain_video(path, seconds):
     return path.read_bytes()
 
 
-def with_payloads(video, payloads):
-    """A payload for each second. OpenCV writes `moov` last, so nothing that it points to moves."""
+def with_payloads(video, payloads, firmware=b"", large=False):
+    """A payload for each second. OpenCV writes `moov` last, so nothing that it points to moves.
+
+    A `large` file has offsets of 64 bits, and here a chunk for its first payload and one for the rest.
+    """
     start, count = video.rindex(b"moov") - 4, len(payloads)
+    chunks = box(b"stsc", words(0, 1, 1, count, 1)) + box(b"stco", words(0, 1, start + 8))
+    if large:
+        chunks = box(b"stsc", words(0, 2, 1, 1, 1, 2, count - 1, 1))
+        chunks += box(b"co64", words(0, 2, 0, start + 8, 0, start + 8 + len(payloads[0])))
     tables = box(
         b"stbl",
         box(b"stsd", words(0, 1), box(b"gpmd", words(0, 1, 0))),
         box(b"stts", words(0, 1, count, 1000)),
-        box(b"stsc", words(0, 1, 1, count, 1)),
         box(b"stsz", words(0, 0, count, *map(len, payloads))),
-        box(b"stco", words(0, 1, start + 8)),
+        chunks,
     )
     media = box(
         b"mdia",
@@ -64,4 +70,5 @@ def with_payloads(video, payloads):
         box(b"minf", tables),
     )
     track = box(b"trak", box(b"tkhd", words(0, 0, 0, 2, 0, 1000 * count), bytes(60)), media)
-    return video[:start] + box(b"mdat", *payloads) + box(b"moov", video[start + 8 :], track)
+    about = box(b"udta", box(b"FIRM", firmware))
+    return video[:start] + box(b"mdat", *payloads) + box(b"moov", about, video[start + 8 :], track)

@@ -37,8 +37,8 @@ def film(tmp_path_factory):
     folder = tmp_path_factory.mktemp("gopro")
     video = plain_video(folder / "plain.mp4", 3)
 
-    def write(parts, name="GX010001.MP4"):
-        (folder / name).write_bytes(with_payloads(video, list(parts)))
+    def write(parts, name="GX010001.MP4", **container):
+        (folder / name).write_bytes(with_payloads(video, list(parts), **container))
         return folder / name
 
     return write
@@ -54,6 +54,13 @@ def test_every_model_gives_the_body_frame_on_the_videos_clock(camera, film):
     np.testing.assert_allclose(samples, BODY, atol=0.002)
     assert not events
     assert sum(isinstance(item, Frame) for item in open_replay(path, max_fps=10)) == 30
+
+
+@pytest.mark.parametrize(
+    ("order", "container"), [("yXZ", {"firmware": b"FS1.04.01.70.00"}), ("ZXY", {"large": True})]
+)
+def test_a_model_is_known_by_its_firmware_and_a_large_file_is_read(order, container, film):
+    np.testing.assert_allclose(replayed(film(payloads(order), **container))[0], BODY, atol=0.002)
 
 
 def test_stamps_place_the_samples_and_a_lost_payload_moves_no_other(film):
@@ -93,10 +100,26 @@ def test_damage_gives_ordered_finite_samples_or_a_reason(film, changes):
     parts = list(payloads(states_order=True, late_us=0))
     for index, (at, content) in changes.items():
         parts[index] = parts[index][:at] + content + parts[index][at + len(content) :]
+    assert_ordered_finite_samples_or_a_reason(film(parts), damaged=bool(changes))
+
+
+@settings(max_examples=40, derandomize=True, database=None, deadline=None)
+@given(st.integers(5, 104), st.binary(min_size=4, max_size=4))
+def test_so_does_damage_to_the_tables_that_locate_the_payloads(film, from_end, content):
+    path = film(payloads(late_us=0), large=True)
+    data = path.read_bytes()
+    path.write_bytes(data[:-from_end] + content + data[4 - from_end :])
     try:
-        source = open_replay(film(parts))
+        assert_ordered_finite_samples_or_a_reason(path, damaged=True)
+    except UserError as error:  # FFmpeg reads the same tables, once the frames are wanted
+        assert "GX010001.MP4 has no readable video" in str(error)
+
+
+def assert_ordered_finite_samples_or_a_reason(path, damaged):
+    try:
+        source = open_replay(path)
     except UserError as error:
-        assert changes and "GX010001.MP4" in str(error)
+        assert damaged and "GX010001.MP4" in str(error)
         return
     blocks = [np.c_[item.t, item.values] for item in source if isinstance(item, ImuSamples)]
     assert blocks or "left out: the IMU" in source.description[-1]
