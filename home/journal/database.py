@@ -65,7 +65,7 @@ def used_bytes(connection: sqlite3.Connection) -> int:
 def _connected(home: Home, on_disk: bool) -> Iterator[sqlite3.Connection]:
     try:
         place = home.journal if on_disk else ":memory:"
-        with closing(sqlite3.connect(place, BUSY_WAIT_S, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(place, timeout=BUSY_WAIT_S, isolation_level=None)) as connection:
             yield connection
     except sqlite3.OperationalError as error:
         code = errno.ENOSPC if "full" in str(error) else errno.EIO

@@ -74,7 +74,7 @@ def _cached(compute: Embed, network: FrameNetwork, folder: Path) -> Embed:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     path = folder / f"embeddings-{weights.hexdigest()[:16]}.sqlite"
     path.touch(mode=0o600)
-    store = sqlite3.connect(path, LOCK_TIMEOUT_S, isolation_level=None)
+    store = sqlite3.connect(path, timeout=LOCK_TIMEOUT_S, isolation_level=None)
     try:
         store.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
