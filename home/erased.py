@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from owcl.errors import UserError
-from owcl.files import locked, read_limited, write_atomically
+from owcl.files import is_there, locked, read_limited, write_atomically
 from owcl.formats import VERSIONS, parse_stored
 from owcl.home.folder import Home
 from owcl.home.spans import RunSpan, RunSpans
@@ -57,7 +57,7 @@ def activity_token(name: str) -> str:
 
 
 def read_erased(home: Home) -> Erased:
-    if not home.erased.exists():
+    if not is_there(home.erased):
         return Erased()
     return parse_stored(Erased, "erased", read_limited(home.erased, MAX_ERASED_BYTES), home.erased)
 
@@ -81,7 +81,7 @@ def close_order(home: Home) -> None:
 
 def allow_again(home: Home, label: str, clips: Iterable[str] = ()) -> None:
     """The wearer has given this name anew, so it is no longer forgotten, and nor are these clips."""
-    if not home.erased.exists():
+    if not is_there(home.erased):
         return
     with locked(home.clips):
         before = read_erased(home)

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from owcl.errors import UserError
-from owcl.files import read_limited, write_atomically
+from owcl.files import is_there, read_limited, write_atomically
 from owcl.formats import VERSIONS, parse_stored
 from owcl.home.versions import read_versions
 from owcl.model.bundle import Bundle
@@ -32,7 +32,7 @@ class Home:
         chosen = folder or os.environ.get("OWCL_HOME") or platformdirs.user_data_path("owcl-edge")
         home = cls(Path(chosen).expanduser().absolute())
         marker = home.folder / MARKER
-        if marker.is_file():
+        if is_there(marker):
             parse_stored(_Marker, "home", read_limited(marker, 4096), marker)
         elif home.folder.exists() and not home.folder.is_dir():
             raise UserError(f"the home {home.folder} is a file. Give a folder.")

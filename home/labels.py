@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Literal
 
-from owcl.files import locked, read_limited, write_atomically
+from owcl.files import is_there, locked, read_limited, write_atomically
 from owcl.formats import VERSIONS, parse_stored
 from owcl.home.folder import Home
 from owcl.settings import Settings
@@ -32,7 +32,7 @@ class _Labels(Settings):
 
 
 def read_marks(home: Home) -> Marks:
-    if not home.labels.exists():
+    if not is_there(home.labels):
         return {}
     return parse_stored(_Labels, "labels", read_limited(home.labels, MAX_LABELS_BYTES), home.labels).clips
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, model_validator
 
-from owcl.files import read_limited
+from owcl.files import is_there, read_limited
 from owcl.formats import VERSIONS, parse_stored
 from owcl.model.bundle import FileName
 from owcl.settings import Settings
@@ -41,6 +41,6 @@ class Versions(Settings):
 
 
 def read_versions(path: Path) -> Versions:
-    if not path.exists():
+    if not is_there(path):
         return Versions()
     return parse_stored(Versions, "versions", read_limited(path, MAX_VERSIONS_BYTES), path)

@@ -73,6 +73,15 @@ def locked(folder: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
+def is_there(path: Path) -> bool:
+    """Raises OSError if it cannot tell. From Python 3.14, `Path.exists` takes a failing disk for no file."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
+
+
 def read_limited(path: Path, max_bytes: int) -> bytes:
     with path.open("rb") as stream:
         content = stream.read(max_bytes + 1)

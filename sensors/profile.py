@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pydantic import Field
 
-from owcl.files import read_limited, write_atomically
+from owcl.files import is_there, read_limited, write_atomically
 from owcl.formats import VERSIONS, parse_stored
 from owcl.settings import Settings
 
@@ -63,7 +63,7 @@ class Profile(Settings):
 
 
 def load_profile(home: ProfileKeeper) -> Profile:
-    if not home.profile.is_file():
+    if not is_there(home.profile):
         return Profile()
     return parse_stored(Profile, "profile", read_limited(home.profile, MAX_PROFILE_BYTES), home.profile)
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from owcl.events import Event, SavingEvent
+from owcl.files import is_there
 
 LOOK_EVERY_S = 0.6  # the saver also looks, after each step
 MAX_UNSEEN_S = 1.0  # after a longer time without a look, a whole pause may have been missed
@@ -63,7 +64,7 @@ class Pauses:
             t, looked_at = self._clock(), time.monotonic()
             try:
                 changed_ns = self._folder.stat().st_mtime_ns
-                marked = self._marker.exists()
+                marked = is_there(self._marker)
             except OSError:  # a failing card must neither end the pause nor the run
                 return
             # Making or removing the marker changes its folder, which is the only trace of a missed pause.

@@ -14,7 +14,7 @@ from owcl.edge.saving.open_clip import OpenClip
 from owcl.edge.settings import ClipSettings
 from owcl.errors import UserError
 from owcl.events import ClipEvent, ClipRemovedEvent, ClipSkippedEvent, Event
-from owcl.files import UNFINISHED_SUFFIX, locked, write_atomically
+from owcl.files import UNFINISHED_SUFFIX, is_there, locked, write_atomically
 from owcl.home.clips.cutting import publish_clip
 from owcl.home.clips.file import ClipInfo
 from owcl.home.clips.index import OPEN_SUFFIX, StoredClip, list_clips, next_number
@@ -203,7 +203,7 @@ class Shelf:
 
     def _is_present(self, clip: StoredClip) -> bool:
         path = self._path(clip)
-        return path is None or path.exists()
+        return path is None or is_there(path)
 
 
 def _near_duplicates_first(clips: list[StoredClip]) -> Iterator[StoredClip]:

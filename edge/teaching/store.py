@@ -13,7 +13,7 @@ from pathlib import Path
 from owcl.edge import link
 from owcl.edge.teaching.report import Report
 from owcl.errors import UserError
-from owcl.files import UNFINISHED_SUFFIX, locked, read_limited, sync, write_atomically
+from owcl.files import UNFINISHED_SUFFIX, is_there, locked, read_limited, sync, write_atomically
 from owcl.formats import parse_stored
 from owcl.home.clips.index import StoredClip
 from owcl.home.folder import Home
@@ -195,7 +195,7 @@ def locked_models(home: Home) -> Iterator[ModelStore]:
     """One writer at a time. What it leaves unlisted, or a killed one did, is removed."""
     try:
         with locked(home.create().models):
-            if not home.versions.exists():
+            if not is_there(home.versions):
                 _rescue_unlisted(home)
             store = ModelStore(home)
             try:

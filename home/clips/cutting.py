@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from owcl.errors import UserError
-from owcl.files import UNFINISHED_SUFFIX, publish
+from owcl.files import UNFINISHED_SUFFIX, is_there, publish
 from owcl.home.clips.file import (
     CLIP_RECORD,
     THUMBNAIL,
@@ -54,7 +54,7 @@ def publish_clip(home: Home, draft: Path, name: str, erased: RunSpans) -> bool:
 
     False if nothing of it is left.
     """
-    info = read_clip_info(draft) if draft.exists() else None
+    info = read_clip_info(draft) if is_there(draft) else None
     if not info or is_used_up(info, (info.activity_start, info.activity_end), erased):
         draft.unlink(missing_ok=True)
         return False

@@ -9,7 +9,7 @@ from functools import lru_cache
 from pydantic import TypeAdapter, ValidationError
 
 from owcl.errors import UserError
-from owcl.files import write_atomically
+from owcl.files import is_there, write_atomically
 from owcl.home.clips.file import ClipInfo, read_clip_info, with_new_signature
 from owcl.home.folder import CLIP_SUFFIX, Home
 from owcl.home.labels import Mark, Marks
@@ -67,7 +67,7 @@ def next_number(home: Home) -> str:
 
 
 def _files(home: Home) -> list[str]:
-    return os.listdir(home.clips) if home.clips.is_dir() else []  # noqa: PTH208 (much faster than Path)
+    return os.listdir(home.clips) if is_there(home.clips) else []  # noqa: PTH208 (much faster than Path)
 
 
 def _sizes(home: Home) -> dict[str, int]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from owcl.errors import UserError
+from owcl.files import is_there
 from owcl.formats import VERSIONS, check_version
 from owcl.home.folder import Home
 
@@ -31,7 +32,7 @@ class DamagedJournal(UserError):
 @contextmanager
 def reading(home: Home) -> Iterator[sqlite3.Connection]:
     """A home with no journal reads as an empty one, and gets no file."""
-    with _connected(home, home.journal.exists()) as connection:
+    with _connected(home, is_there(home.journal)) as connection:
         connection.execute("BEGIN")
         if _version(connection, home):
             yield connection
@@ -44,7 +45,7 @@ def reading(home: Home) -> Iterator[sqlite3.Connection]:
 @contextmanager
 def writing(home: Home) -> Iterator[sqlite3.Connection]:
     """All that is done within counts at the end, or none of it."""
-    if not home.journal.exists():  # closing any descriptor of an open database would drop its locks
+    if not is_there(home.journal):  # closing any descriptor of an open database would drop its locks
         os.close(os.open(home.journal, os.O_CREAT | os.O_WRONLY, 0o600))
     with _connected(home, True) as connection:
         connection.execute("PRAGMA secure_delete = ON")  # or a deleted row would stay in the file

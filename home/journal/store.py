@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from owcl.files import is_there
 from owcl.home.clips.file import unpack_signature
 from owcl.home.erased import read_erased
 from owcl.home.folder import Home
@@ -79,7 +80,7 @@ def erase_spans(home: Home, spans: Sequence[RunSpan]) -> None:
     if not spans:
         return
     erase_open_stretches(home, spans)
-    if not home.journal.exists():
+    if not is_there(home.journal):
         return
     try:
         with writing(home) as connection:

@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import Field
 
 from owcl.errors import UserError
-from owcl.files import atomic_folder, read_limited, sha256_of
+from owcl.files import atomic_folder, is_there, read_limited, sha256_of
 from owcl.formats import VERSIONS, parse_stored
 from owcl.model.window import Sensors, WindowSpec
 from owcl.novelty.rule import NoveltyRule
@@ -73,7 +73,7 @@ class Bundle:
     def open(cls, folder: Path) -> "Bundle":
         """Read the manifest and check every file against its hash."""
         path = folder / MANIFEST
-        if not path.is_file():
+        if not is_there(path):
             cause = f"it has no {MANIFEST}" if folder.exists() else "it does not exist"
             raise UserError(f"{folder} is not a bundle: {cause}. Make one with: owcl-export CHECKPOINT")
         bundle = cls(folder, parse_stored(Manifest, "bundle", read_limited(path, MAX_MANIFEST_BYTES), path))

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from owcl.errors import UserError
+from owcl.files import is_there
 from owcl.log import log
 from owcl.model.window import HOP_S
 from owcl.sensors.files.account import Account, listed
@@ -113,7 +114,7 @@ def find_files(path: Path) -> Files:
     if path.is_dir():
         has_logs = (files := files_in(path)) and files.logs
         return Files(camera_folder=path) if not has_logs and camera_folder_in(path) else recording_in(path)
-    if not path.is_file():
+    if not (is_there(path) and path.is_file()):
         raise UserError(f"{path} is not a file. Give an MCAP file, a video or an IMU CSV.")
     if is_labels_file(path):
         raise UserError(f"{path} holds labels. Give the recording of the same name.")

@@ -9,6 +9,7 @@ from mcap.records import Channel, Header, Message, Metadata
 from pydantic import TypeAdapter
 
 from owcl.errors import UserError
+from owcl.files import is_there
 from owcl.formats import parse_stored
 from owcl.sensors.inputs import Frame, ImuSamples, Input, SensorEvent, SerialBytes, Tick
 from owcl.sensors.recording import format as fmt
@@ -62,7 +63,7 @@ class Recording:
             if not continued:
                 return
             following = fmt.part_path(first, part.info.part + 1)
-            if not following.is_file():
+            if not is_there(following):
                 raise CutRecording(f"{part.path} goes on in {following.name}, which is not beside it")
             expected, part = (part.info.run, part.info.part + 1), Recording(following)
             if (part.info.run, part.info.part) != expected:

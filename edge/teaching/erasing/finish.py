@@ -11,7 +11,7 @@ from owcl.edge.teaching.erasing.purge import Purge, Remains, refit_remains
 from owcl.edge.teaching.labelling import forgotten
 from owcl.edge.teaching.store import ModelStore, locked_models, peek
 from owcl.errors import UserError
-from owcl.files import UNFINISHED_SUFFIX, locked, sync
+from owcl.files import UNFINISHED_SUFFIX, is_there, locked, sync
 from owcl.home.clips.cutting import cut_clip
 from owcl.home.clips.file import read_opening_info
 from owcl.home.clips.index import IMPORTING, OPEN_SUFFIX, list_clips, renew_index
@@ -153,7 +153,7 @@ def _purge_models(home: Home, store: ModelStore, order: Order) -> None:
 def _left_the_trash(home: Home) -> set[str]:
     """The quota removes the trash first, and knows nothing of the models."""
     trashed = (name for name, mark in read_marks(home).items() if mark.state == "trashed")
-    return {name for name in trashed if not home.clip(name).exists()}
+    return {name for name in trashed if not is_there(home.clip(name))}
 
 
 def _order_what_left_the_trash(home: Home) -> None:
