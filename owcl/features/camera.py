@@ -1,6 +1,7 @@
 """What a window's frames say: what is in view, and how the picture moves."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,13 +19,20 @@ def camera_features(windows: Sequence[EncodedWindow]) -> np.ndarray:
     views = unit(np.array([window.embeddings for window in windows], np.float32))
     n, steps = len(windows), views.shape[1] - 1
     flows = [[NO_MOTION] * steps if window.motion is None else window.motion for window in windows]
-    # [n, cell, x or y, step], so that what is taken over time runs along the last axis.
-    flow = np.array(flows, np.float32).reshape(n, steps, -1, 2).transpose(0, 2, 3, 1).copy()
-    motion = _motion(flow, WEIGHTS["motion"])
     appearance = unit(np.maximum.reduce(views, axis=1), WEIGHTS["appearance"])
+    return np.concatenate([appearance, *_of_flows(np.array(flows, np.float32).tobytes(), n, steps)], axis=1)
+
+
+@lru_cache(maxsize=1)  # where a frame is decoded every second hop, two windows in a row have the same flows
+def _of_flows(flows: bytes, n: int, steps: int) -> tuple[np.ndarray, ...]:
+    # [n, cell, x or y, step], so that what is taken over time runs along the last axis.
+    flow = np.frombuffer(flows, np.float32).reshape(n, steps, -1, 2).transpose(0, 2, 3, 1).copy()
     pace = np.abs(np.arcsinh(flow / _SLOW_FLOW))
-    blocks = [appearance, _bursts(pace, WEIGHTS["bursts"]), _concert(pace, WEIGHTS["concert"]), motion]
-    return np.concatenate(blocks, axis=1)
+    return (
+        _bursts(pace, WEIGHTS["bursts"]),
+        _concert(pace, WEIGHTS["concert"]),
+        _motion(flow, WEIGHTS["motion"]),
+    )
 
 
 def _motion(flow: np.ndarray, weight: float) -> np.ndarray:

@@ -5,6 +5,7 @@ accelerometer before the gyroscope, and no window's result depends on the others
 """
 
 from functools import lru_cache
+from operator import sub
 
 import numpy as np
 
@@ -99,10 +100,10 @@ def _repeated_over_padding(imu: np.ndarray) -> np.ndarray:
     """[n, 6, rows]. A short clip is padded with its last sample, a stillness that never happened."""
     axes = np.array(imu.transpose(0, 2, 1), np.float32, order="C")
     rows = axes.shape[2]
-    moving = np.logical_or.reduce(np.abs(axes - axes[..., -1:]) >= _HELD_STEP, axis=1)
-    for window, flags in zip(axes, moving, strict=True):
-        if not flags[-4]:
-            real_rows = max(1, flags.tobytes().rfind(True) + 1)
+    for window, (before, last) in zip(axes, imu[:, -4::3].tolist(), strict=True):
+        if max(map(abs, map(sub, before, last))) < _HELD_STEP:
+            moving = np.logical_or.reduce(np.abs(window - window[:, -1:]) >= _HELD_STEP)
+            real_rows = max(1, moving.tobytes().rfind(True) + 1)
             window[:] = window.take(_going_round(rows, real_rows), axis=1)
     return axes
 
