@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# The version of .python-version where it is installed. ONNX Runtime has no build for a later one.
+PYTHON ?= $(firstword $(shell command -v python$(file <.python-version)) python3)
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
@@ -35,7 +36,7 @@ lint: $(INSTALLED)
 
 install: $(INSTALLED)
 
-$(INSTALLED): setup.cfg pyproject.toml
+$(INSTALLED): setup.cfg pyproject.toml .python-version
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[train,dev]'
 	touch $@
