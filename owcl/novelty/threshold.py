@@ -33,11 +33,11 @@ class Placement:
     """All of the fitted constants. `python -m benchmarks.threshold` refits them."""
 
     # The floor, on the way from an unrelated window's score to an impostor's.
-    floor: float = 0.75
+    floor: float = 0.6
     # Training pushes a network's impostors down, so its floor is lifted this share of the way to known.
-    network_lift: float = 0.25
+    network_lift: float = 0.3
     # The same with the camera alone, where it is less: a network learns its places by heart.
-    camera_network_lift: float = 0.1
+    camera_network_lift: float = 0.15
     # For a wearer's clips, the threshold on the way from the floor to the held-out scores.
     wearer_trust: float = 0.65
 
