@@ -47,8 +47,8 @@ def _shift(before: np.ndarray, after: np.ndarray) -> tuple[float, float, float] 
     corners = cv2.goodFeaturesToTrack(before, _CORNERS, 0.01, min(height, width) / 12)
     if corners is None:
         return None
-    moved, found, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=_PATCH_PX)
-    found = found.ravel() == 1
+    moved, status, _ = cv2.calcOpticalFlowPyrLK(before, after, corners, corners.copy(), winSize=_PATCH_PX)
+    found = status.ravel() == 1
     if found.sum() < _LEAST_CORNERS:
         return None
     centre = np.array([width / 2, height / 2], np.float32)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -32,7 +33,7 @@ DRIFT_PERIOD_S = 60.0
 # A clip that trips a fault check is spoiled at the next of these shares instead, and at last left clean.
 STRENGTHS = (1.0, 0.5, 0.25)
 
-Random = np.random.Generator
+Random: TypeAlias = np.random.Generator
 
 
 def _blurred(picture: np.ndarray, strength: float, _: Random) -> np.ndarray:

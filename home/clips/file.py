@@ -90,7 +90,7 @@ def windows_attachment(bundle: Bundle) -> str:
 
 def pack_windows(ends: Sequence[float], windows: Sequence[EncodedWindow]) -> bytes:
     stream = io.BytesIO()
-    np.savez(stream, t=np.array(ends), **windows_to_arrays(windows))  # type: ignore[arg-type]
+    np.savez(stream, t=np.array(ends), **windows_to_arrays(windows))
     return stream.getvalue()
 
 

@@ -135,7 +135,7 @@ def write_bundle(
     with atomic_folder(folder) as draft:
         for name, content in files.items():
             if not isinstance(content, Path):
-                np.savez(draft / name, **content)  # type: ignore[arg-type]
+                np.savez(draft / name, **content)
             elif shared and content.parent == shared.folder and _link(content, draft / name):
                 hashes[name] = shared.manifest.hashes[content.name]
                 continue
