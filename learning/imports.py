@@ -1,6 +1,8 @@
-"""Shortens the start and the exit of the commands that need torch."""
+"""Shortens the start of the commands that need torch."""
 
+import atexit
 import gc
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -14,3 +16,5 @@ def lasting_imports() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+        if "triton" in sys.modules:  # at the exit, it prints a page about its objects that were not freed
+            atexit.register(gc.unfreeze)

@@ -20,6 +20,7 @@ def run(command, *args, expect=0, **options):
     result = subprocess.run([BIN / command, *map(str, args)], capture_output=True, text=True, **options)
     assert result.returncode == expect, result.stderr
     assert "Traceback" not in result.stderr, result.stderr
+    assert "nanobind: leaked" not in result.stderr, result.stderr
     return result
 
 
