@@ -17,6 +17,7 @@ from owcl.export.generated import generated_images
 from owcl.export.starter.mobilenet import mobilenet_graph
 from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, EXAMPLES, FRAME_GRAPH, Encoder, Manifest
 from owcl.model.examples import to_arrays
+from owcl.model.hub import hub_client
 from owcl.model.window import PROTOTYPE_SAMPLING, WindowSpec
 from owcl.runtime.reference import Reference, run_each
 
@@ -64,8 +65,7 @@ def _graph_of(weights: Path) -> onnx.ModelProto:
 
 
 def _download() -> Path:
-    import huggingface_hub as hub
-
+    hub = hub_client()
     if isinstance(cached := hub.try_to_load_from_cache(DEFAULT_BACKBONE, WEIGHTS), str):
         return Path(cached)
     try:

@@ -14,6 +14,7 @@ from torch import nn
 from owcl.errors import UserError
 from owcl.learning.imports import lasting_imports
 from owcl.model.bundle import DEFAULT_BACKBONE, DEFAULT_IMAGE_PX, Encoder
+from owcl.model.hub import hub_client
 from owcl.model.pooling import centre_weights
 from owcl.settings import Settings
 
@@ -93,6 +94,7 @@ def _timm() -> ModuleType:
     """It takes as long to import as torch, and a model without a camera never needs it."""
     with lasting_imports():
         import timm
+    hub_client()
     return timm
 
 

@@ -9,9 +9,9 @@ import threading
 from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
 
 from owcl.model.bundle import DEFAULT_BACKBONE
+from owcl.model.hub import hub_client
 from owcl.model.window import WindowSpec
 from tests.commands import events_of
 from tests.device.guest import Guest
@@ -37,7 +37,7 @@ def guest(tmp_path_factory):
     )
     subprocess.run(["sh", "-ec", sources, root / "opt/test"], cwd=REPOSITORY, check=True)
     starter_bundle(root / "opt/test/tiny")
-    hf_hub_download(DEFAULT_BACKBONE, "model.safetensors", cache_dir=root / "opt/hub")
+    hub_client().hf_hub_download(DEFAULT_BACKBONE, "model.safetensors", cache_dir=root / "opt/hub")
     subprocess.run(["chmod", "-R", "a+rX", root / "opt/test", root / "opt/hub"], check=True)
     subprocess.run(["mke2fs", "-q", "-t", "ext4", "-d", root, folder / "disk.img", "6G"], check=True)
     for name in ("vmlinuz", "initrd.img"):

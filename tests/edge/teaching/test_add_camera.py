@@ -4,19 +4,19 @@ import os
 from pathlib import Path
 
 import pytest
-from huggingface_hub import hf_hub_download
 
 from owcl.edge.settings import RunSettings
 from owcl.edge.teaching.install import add_camera, install
 from owcl.errors import UserError
 from owcl.home.folder import Home
 from owcl.model.bundle import DEFAULT_BACKBONE
+from owcl.model.hub import hub_client
 from tests.commands import refusal, run
 from tests.simulated import learned_bundle, starter_bundle, write_replay
 
 
 def test_the_command_that_the_first_run_names_adds_the_camera_and_keeps_what_was_taught(tmp_path):
-    weights = hf_hub_download(DEFAULT_BACKBONE, "model.safetensors")
+    weights = hub_client().hf_hub_download(DEFAULT_BACKBONE, "model.safetensors")
     (tmp_path / "torch.py").write_text("raise ModuleNotFoundError(name='torch')")
     home = Home(tmp_path / "home")
     device = {
