@@ -15,7 +15,7 @@ from owcl.calibration.imu import calibrate_imu
 from owcl.cli import run_command
 from owcl.edge.calibrate.sync import offset_of_recording
 from owcl.errors import UserError
-from owcl.sensors.files.video import read_pictures
+from owcl.sensors.files.video.frames import read_pictures
 from owcl.sensors.imu.settings import ImuSettings
 from owcl.sensors.simulator.motion import ACTIVITIES
 from owcl.sensors.simulator.wearer import Wearer

@@ -21,7 +21,7 @@ from owcl.datasets.clip_folder import read_clip_folder
 from owcl.edge.settings import RunSettings
 from owcl.evaluation.cli import print_tables
 from owcl.evaluation.pilot.study import run_pilots
-from owcl.sensors.files.video import read_pictures
+from owcl.sensors.files.video.frames import read_pictures
 from owcl.stretches import signature
 
 ACTIVITIES_BY_DAY = (12, 18, 20)

@@ -23,7 +23,7 @@ from owcl.datasets.clip_folder import LabelledClip, read_clip_folder
 from owcl.datasets.spans import Span
 from owcl.sensors.files.imu_csv import HEADER
 from owcl.sensors.files.replay import open_replay
-from owcl.sensors.files.video import read_pictures
+from owcl.sensors.files.video.frames import read_pictures
 from owcl.sensors.inputs import ImuSamples
 from owcl.sensors.simulator.port import SimulatedPort, text_packets
 from tests.commands import BIN, events_of

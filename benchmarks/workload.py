@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from owcl.model.jpeg import compress
-from owcl.sensors.files.video import read_pictures
+from owcl.sensors.files.video.frames import read_pictures
 from owcl.sensors.simulator.port import witmotion_packets
 from owcl.sensors.simulator.wearer import Wearer
 

@@ -11,7 +11,7 @@ from owcl.files import read_limited
 from owcl.log import log
 from owcl.model.jpeg import STORED_SHORT_SIDE_PX
 from owcl.sensors.files.pictures import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, decode_picture
-from owcl.sensors.files.video import VIDEO_SUFFIXES
+from owcl.sensors.files.video.frames import VIDEO_SUFFIXES
 from owcl.sensors.inputs import Frame, Input
 from owcl.sensors.windows import MIN_CLIP_S
 

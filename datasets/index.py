@@ -13,7 +13,7 @@ from owcl.log import log
 from owcl.novelty.origin import Origin
 from owcl.sensors.files.imu_files import LOG_SUFFIXES
 from owcl.sensors.files.table import parse_number
-from owcl.sensors.files.video import VIDEO_SUFFIXES
+from owcl.sensors.files.video.frames import VIDEO_SUFFIXES
 
 INDEX = "index.csv"
 

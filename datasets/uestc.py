@@ -12,7 +12,7 @@ from owcl.datasets.clip_folder import LabelledClip
 from owcl.errors import UserError
 from owcl.files import read_limited
 from owcl.sensors.files.replay import SAMPLED_FPS
-from owcl.sensors.files.video import read_ahead, read_video
+from owcl.sensors.files.video.frames import read_ahead, read_video
 from owcl.sensors.imu.units import STANDARD_GRAVITY
 from owcl.sensors.inputs import ImuSamples, Input
 from owcl.sensors.timeline import merge

@@ -22,7 +22,7 @@ from owcl.model.jpeg import compress, decode, jpeg_size
 from owcl.model.window import EncodedWindow
 from owcl.sensors.files import ros_images
 from owcl.sensors.files.replay import open_replay
-from owcl.sensors.files.video_containers import (
+from owcl.sensors.files.video.containers import (
     avi_break,
     camera_time,
     edited_length_s,

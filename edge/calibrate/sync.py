@@ -18,7 +18,7 @@ from owcl.sensors.files.bag_files import bag_parts
 from owcl.sensors.files.dataset_settings import settings_for
 from owcl.sensors.files.imu.series import Series
 from owcl.sensors.files.replay import find_files, gyro_beside_video, open_replay
-from owcl.sensors.files.video import read_ahead, read_pictures
+from owcl.sensors.files.video.frames import read_ahead, read_pictures
 from owcl.sensors.imu.serial_imu import SerialImu
 from owcl.sensors.imu.settings import ImuSettings
 from owcl.sensors.inputs import Frame, ImuSamples, Input, Tick

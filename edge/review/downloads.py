@@ -19,7 +19,7 @@ from owcl.home.clips.cutting import copy_without
 from owcl.home.folder import Home
 from owcl.model.jpeg import decode, jpeg_size
 from owcl.sensors.files.imu_csv import HEADER
-from owcl.sensors.files.video import duration_s
+from owcl.sensors.files.video.frames import duration_s
 from owcl.sensors.grid import RateCap, slot_of
 from owcl.sensors.inputs import Frame, ImuSamples
 from owcl.sensors.recording.reader import Recording

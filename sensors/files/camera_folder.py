@@ -13,7 +13,7 @@ from owcl.sensors.files.imu.track import Losses
 from owcl.sensors.files.logs.clocks import UNIX_TIMES_S
 from owcl.sensors.files.pictures import IMAGE_SUFFIXES, MAX_IMAGE_BYTES, decode_picture
 from owcl.sensors.files.table import find_row, first_lines, line_blocks, split_cells
-from owcl.sensors.files.video import VIDEO_SUFFIXES, read_video
+from owcl.sensors.files.video.frames import VIDEO_SUFFIXES, read_video
 from owcl.sensors.grid import RateCap
 from owcl.sensors.imu.names import read_label
 from owcl.sensors.inputs import Frame

@@ -16,8 +16,8 @@ from owcl.sensors.files.logs.header import (
     sensors_of,
 )
 from owcl.sensors.files.table import find_row, first_lines
-from owcl.sensors.files.video import VIDEO_SUFFIXES
-from owcl.sensors.files.video_containers import is_sound_only
+from owcl.sensors.files.video.containers import is_sound_only
+from owcl.sensors.files.video.frames import VIDEO_SUFFIXES
 
 LOG_SUFFIXES = (".csv", ".tsv", ".gcsv", ".txt")
 LABELS_SUFFIX = ".labels.csv"  # says what happens when in the recording of the same name

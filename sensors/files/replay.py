@@ -15,7 +15,6 @@ from owcl.sensors.files.bag_files import METADATA, bag_parts, parts_in
 from owcl.sensors.files.camera_folder import CameraFolder, camera_folder_in
 from owcl.sensors.files.dataset_settings import DatasetSettings, settings_for
 from owcl.sensors.files.export_folder import files_in, recording_in
-from owcl.sensors.files.gopro import GOPRO_TRACK, read_gopro_imu
 from owcl.sensors.files.imu.merged import with_losses
 from owcl.sensors.files.imu.readings import ImuReadings, ImuTracks
 from owcl.sensors.files.imu.series import Series, concatenated
@@ -23,8 +22,9 @@ from owcl.sensors.files.imu.track import Losses
 from owcl.sensors.files.imu_csv import read_imu_log
 from owcl.sensors.files.imu_files import Files, files_of, is_labels_file
 from owcl.sensors.files.ros_bag import RosBag
-from owcl.sensors.files.video import duration_s, read_ahead, read_video
-from owcl.sensors.files.video_containers import camera_time, tracks_of
+from owcl.sensors.files.video.containers import camera_time, tracks_of
+from owcl.sensors.files.video.frames import duration_s, read_ahead, read_video
+from owcl.sensors.files.video.gopro import GOPRO_TRACK, read_gopro_imu
 from owcl.sensors.imu.settings import ImuLayout
 from owcl.sensors.inputs import Frame, Input, SensorEvent, Source
 from owcl.sensors.recording.format import first_part

@@ -18,7 +18,7 @@ from owcl.model.jpeg import compress, jpeg_size
 from owcl.sensors.address import Address, is_address, without_secrets
 from owcl.sensors.clock import DeviceClock
 from owcl.sensors.device import NETWORK_TIMEOUT_S, Device, SensorAbsent, SensorLost, reopening
-from owcl.sensors.files.video import one_thread, open_capture, read_video
+from owcl.sensors.files.video.frames import one_thread, open_capture, read_video
 from owcl.sensors.grid import RateCap
 from owcl.sensors.inputs import Frame
 from owcl.sensors.live.background import in_background

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from owcl.calibration.image_motion import track
 from owcl.errors import UserError
 from owcl.sensors.files.replay import open_replay
-from owcl.sensors.files.video import read_pictures
+from owcl.sensors.files.video.frames import read_pictures
 from owcl.sensors.inputs import Frame, ImuSamples
 from tests.sensors.files.gopro_files import exposures, payload, plain_video, stream, with_payloads
 from tests.sensors.files.logs import CLEAN, TRUE, replayed, written

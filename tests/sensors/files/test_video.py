@@ -5,9 +5,9 @@ import pytest
 
 from owcl.errors import UserError
 from owcl.model.jpeg import jpeg_size
-from owcl.sensors.files import video
 from owcl.sensors.files.imu.track import Losses
-from owcl.sensors.files.video import read_ahead, read_video
+from owcl.sensors.files.video import frames as video
+from owcl.sensors.files.video.frames import read_ahead, read_video
 from owcl.sensors.simulator.wearer import Wearer
 
 

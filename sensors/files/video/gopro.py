@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 
 from owcl.errors import UserError
-from owcl.sensors.files import mp4
 from owcl.sensors.files.account import Account
-from owcl.sensors.files.gpmf import Stream, streams_of
 from owcl.sensors.files.imu.readings import ImuTracks
 from owcl.sensors.files.imu.track import Track, track_of_table
-from owcl.sensors.files.video import duration_s
+from owcl.sensors.files.video import mp4
+from owcl.sensors.files.video.frames import duration_s
+from owcl.sensors.files.video.gpmf import Stream, streams_of
 from owcl.sensors.imu.units import Quantity, parse_unit
 
 GOPRO_TRACK = "gpmd"

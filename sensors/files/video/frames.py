@@ -15,7 +15,7 @@ from owcl.errors import UserError
 from owcl.log import log
 from owcl.model.jpeg import MAX_FRAME_PIXELS, compress
 from owcl.sensors.files.imu.track import Losses
-from owcl.sensors.files.video_containers import avi_break, edited_length_s, is_sound_only, promised_size
+from owcl.sensors.files.video.containers import avi_break, edited_length_s, is_sound_only, promised_size
 from owcl.sensors.grid import RateCap
 from owcl.sensors.inputs import Frame
 from owcl.sensors.resample import GAP_PERIODS
