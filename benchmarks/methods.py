@@ -1,4 +1,4 @@
-"""The tables of methods in docs/results.md: one study for each data set.
+"""The tables of methods in docs/results.md: one study for each data set, each on a core of its own.
 
 python -m benchmarks.methods DATA [--sets sutd-ego utd-mhad wearers/waist ...] [--methods mand er ...]
 """
@@ -6,6 +6,8 @@ python -m benchmarks.methods DATA [--sets sutd-ego utd-mhad wearers/waist ...] [
 import argparse
 import logging
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -44,6 +46,10 @@ def small_prototypes(buffer_size: int) -> type[PrototypeLearner]:
 
 
 def study(data: Path, name: str, methods: list[str], orders: int, out: Path) -> str:
+    logging.basicConfig(format=f"{name}: %(message)s", force=True)
+    logging.getLogger("owcl").setLevel(logging.INFO)
+    torch.set_num_threads(1)  # more only add CPU time to networks this small
+    started = time.process_time()
     increment, buffer_size = INCREMENTS_AND_BUFFERS.get(name, WEARERS)
     epochs = None if name in INCREMENTS_AND_BUFFERS else WEARERS_EPOCHS
     found = evaluate(
@@ -63,7 +69,9 @@ def study(data: Path, name: str, methods: list[str], orders: int, out: Path) -> 
     costs = (
         f"{m}: {r['kept_bytes'] / 1e6:.1f} MB, {r['task_cpu_s']:.1f} s" for m, r in found.results.items()
     )
-    return f"{stem.with_suffix('.md').read_text(encoding='utf-8')}\nKept, and CPU a task: {'; '.join(costs)}"
+    title = f"## {name}, in {(time.process_time() - started) / 60:.0f} min of CPU"
+    tables = stem.with_suffix(".md").read_text(encoding="utf-8")
+    return f"{title}\n\n{tables}\nKept, and CPU a task: {'; '.join(costs)}\n"
 
 
 def main() -> None:
@@ -74,15 +82,10 @@ def main() -> None:
     parser.add_argument("--orders", type=int, default=3)
     parser.add_argument("--out", type=Path, default=Path("build/methods"), help="keeps the runs and reports")
     arguments = parser.parse_args()
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("owcl").setLevel(logging.INFO)
-    torch.set_num_threads(1)  # more only add CPU time to networks this small
-    for name in arguments.sets:
-        started = time.process_time()
-        tables = study(arguments.data, name, arguments.methods, arguments.orders, arguments.out)
-        print(
-            f"## {name}, in {(time.process_time() - started) / 60:.0f} min of CPU\n\n{tables}\n", flush=True
-        )
+    options = {"methods": arguments.methods, "orders": arguments.orders, "out": arguments.out}
+    with ProcessPoolExecutor() as pool:
+        for tables in pool.map(partial(study, arguments.data, **options), arguments.sets):
+            print(tables, flush=True)
 
 
 if __name__ == "__main__":
