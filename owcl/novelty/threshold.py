@@ -33,7 +33,8 @@ class Placement:
     """All of the fitted constants. `python -m benchmarks.threshold` refits them."""
 
     # The floor, on the way from an unrelated window's score to an impostor's.
-    floor: float = 0.6
+    # Refits give 0.5 to 0.9 at nearly one loss. Under 0.7, it hardly follows how far apart activities lie.
+    floor: float = 0.75
     # Training pushes a network's impostors down, so its floor is lifted this share of the way to known.
     network_lift: float = 0.3
     # The same with the camera alone, where it is less: a network learns its places by heart.
